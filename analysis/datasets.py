@@ -15,7 +15,7 @@ from studies import files
 from studies.blocks import RATING
 from studies.exports.answers import Selection
 from studies.exports.ratings import ratings_table
-from studies.models import Participant, Project, Study
+from studies.models import Project, Study
 
 if TYPE_CHECKING:
     from analysis.fusion.data_sets import DataSet
@@ -78,7 +78,7 @@ def datasets_from_study(*, study: Study, simulated: bool) -> list[Dataset]:
     tables = []
     for block in blocks:
         selection = Selection(study, simulated, block=block)
-        if not selection.participants().filter(holds_place=True, state=Participant.State.FINISHED).exists():
+        if not selection.participants().included().exists():
             raise InputError(f"No {selection.kind} participant has finished this study and been included.")
         name = study.name if len(blocks) == 1 else f"{study.name}, block {block.position}"
         ratings = b"".join(ratings_table(selection).csv())

@@ -31,7 +31,7 @@ def start_study_reports(*, study: Study, simulated: bool) -> list[Analysis]:
     finished = selection.participants().filter(state=Participant.State.FINISHED)
     if not finished.exists():
         raise InputError(f"No {selection.kind} participant has finished this study yet.")
-    if not finished.filter(holds_place=True).exists():
+    if not finished.included().exists():
         raise InputError(
             "Everyone who finished is excluded or surplus. Their pages say why, and can include them."
         )

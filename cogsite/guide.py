@@ -9,7 +9,6 @@ from django.urls import reverse
 from cogsite.jobs.queues import progress_of
 from cogsite.wording import counted
 from revision.models import Run
-from studies import places
 from studies.access import projects_of
 from studies.models import Project, Stimulus, Study
 from studies.stimuli import in_display_order
@@ -98,7 +97,7 @@ def _progress(project: Project | None) -> list[dict[str, Any]]:
     if study.state == Study.State.DRAFT:
         return [*found, to_do("Go to the study", url)]
     found.append(done(f"The study is {study.state}.", url))
-    if not (usable := places.usable(study).count()):
+    if not (usable := study.participants.usable().count()):
         return [*found, to_do("Watch", url)]
     found.append(done(f"{counted(usable, 'participant')} finished", url))
     if report := study.analyses.filter(simulated=False).first():

@@ -189,10 +189,7 @@ def set_state(study: Study, state: str, *, by: str) -> None:
         if current.state == Study.State.DRAFT and current.target is None:
             study.target = participants_needed(current)
             study.save(update_fields=["target"])
-        usable = current.participants.filter(
-            kind=Participant.Kind.REAL, holds_place=True, state=Participant.State.FINISHED
-        )
-        if current.target and usable.count() >= current.target:
+        if current.target and current.participants.usable().count() >= current.target:
             raise InputError(
                 "The study has all the participants it wants. Raise that number to open it again."
             )

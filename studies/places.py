@@ -18,10 +18,6 @@ def holders(study: Study) -> QuerySet[Participant]:
     return study.participants.filter(kind=Participant.Kind.REAL, holds_place=True)
 
 
-def usable(study: Study) -> QuerySet[Participant]:
-    return holders(study).filter(state=Participant.State.FINISHED)
-
-
 def has_room(study: Study) -> bool:
     return study.target is None or holders(study).count() < study.target
 
@@ -65,7 +61,7 @@ def admit_finishers(study: Study) -> None:
         waiting = waiting.filter(expired=False)
     # Sorted here, or the database walks every participant of the study in order.
     for participant in sorted(waiting, key=lambda each: each.pk):
-        if study.target is not None and usable(study).count() >= study.target:
+        if study.target is not None and study.participants.usable().count() >= study.target:
             return
         if not has_room(study):
             take_over_idlest(study)
@@ -75,10 +71,11 @@ def admit_finishers(study: Study) -> None:
 def follow_target(study: Study) -> None:
     """Close a study that has what it wants, and reopen one that closed itself and no longer has."""
     admit_finishers(study)
-    reached = study.target is not None and usable(study).count() >= study.target
+    usable = study.participants.usable()
+    reached = study.target is not None and usable.count() >= study.target
     if reached and study.state == Study.State.OPEN:
         study.state, study.closed_by_target = Study.State.CLOSED, True
-        design.record(study, f"Closed itself with {usable(study).count()} usable participants.")
+        design.record(study, f"Closed itself with {usable.count()} usable participants.")
     elif not reached and study.closed_by_target:
         study.state, study.closed_by_target = Study.State.OPEN, False
         design.record(study, "Opened again, as it has places to fill.")

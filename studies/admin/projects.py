@@ -3,13 +3,13 @@ from typing import cast
 from django import forms
 from django.contrib import admin
 from django.contrib.auth.models import User
-from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 
 from cogsite.wording import counted
 from studies.access import Role, create_project
 from studies.admin.base import ProjectScopedAdmin, edit_page, page
 from studies.admin.losses import answers_in
+from studies.counting import count_of
 from studies.models import Participant, Project, Stimulus
 from studies.stimuli import with_sizes
 
@@ -45,18 +45,14 @@ class ProjectAdmin(ProjectScopedAdmin[Project]):
 
     @page("")
     def overview(self, request: HttpRequest, project: Project) -> HttpResponse:
-        complete = Q(
-            participants__kind=Participant.Kind.REAL,
-            participants__holds_place=True,
-            participants__state=Participant.State.FINISHED,
-        )
+        complete = count_of(Participant.objects.usable(), "study")
         return self.render(
             request,
             "admin/studies/project.html",
             project,
             members=project.memberships.select_related("user").order_by("-role", "user__username"),
             collections=with_sizes(project.collections.all()),
-            studies=project.studies.annotate(complete=Count("participants", filter=complete)).order_by("-pk"),
+            studies=project.studies.annotate(complete=complete).order_by("-pk"),
         )
 
     @edit_page("edit/", Role.OWNER)

@@ -4,11 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
-
 from studies.blocks.base import BlockType
 from studies.blocks.image_task import ImageTask
-from studies.models import Block, Participant, Response, Study
+from studies.models import Block, Participant, Participants, Response, Study
 
 WHO_COLUMNS = {
     "participant": "A random code for the participant.",
@@ -56,7 +54,7 @@ class Selection:
     def kind(self) -> str:
         return Participant.Kind.SIMULATED if self.simulated else Participant.Kind.REAL
 
-    def participants(self) -> QuerySet[Participant]:
+    def participants(self) -> Participants:
         return self.study.participants.filter(kind=self.kind).order_by("pk")
 
     def blocks(self, kind: str) -> list[Block]:

@@ -1,4 +1,14 @@
-from studies.models.answers import Departure, Erasure, Flag, Incident, Participant, Response, Slot, Trial
+from studies.models.answers import (
+    Departure,
+    Erasure,
+    Flag,
+    Incident,
+    Participant,
+    Participants,
+    Response,
+    Slot,
+    Trial,
+)
 from studies.models.attributes import Attribute
 from studies.models.design import Block, Change, Example, Study
 from studies.models.images import Collection, Stimulus, StimulusSet, Upload
@@ -16,6 +26,7 @@ __all__ = [
     "Incident",
     "Membership",
     "Participant",
+    "Participants",
     "Project",
     "Response",
     "Slot",

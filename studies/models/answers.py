@@ -1,4 +1,5 @@
 import secrets
+from typing import Self
 
 from django.db import models
 from django.urls import reverse
@@ -23,6 +24,16 @@ def new_completion_code() -> str:
 
 def new_token() -> str:
     return secrets.token_urlsafe(24)
+
+
+class Participants(models.QuerySet["Participant"]):
+    def included(self) -> Self:
+        """Those whose answers count: the query for `Participant.included`."""
+        return self.filter(state=Participant.State.FINISHED, holds_place=True)
+
+    def usable(self) -> Self:
+        """Those who count towards a study's target, as no rehearsal does."""
+        return self.included().filter(kind=Participant.Kind.REAL)
 
 
 class Participant(models.Model):
@@ -79,6 +90,8 @@ class Participant(models.Model):
     # The last time that the page was opened.
     last_seen_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
+
+    objects = Participants.as_manager()
 
     class Meta:
         constraints = [

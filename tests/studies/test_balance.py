@@ -107,9 +107,9 @@ def test_the_papers_study_closes_itself_with_exact_coverage_despite_a_burst_and_
 
     study.refresh_from_db()
     assert study.state == "closed"
-    assert places.usable(study).count() == 384
+    assert study.participants.usable().count() == 384
     shown_first = defaultdict(Counter)
-    for trial in Trial.objects.filter(participant__in=places.usable(study), block__kind="ranking"):
+    for trial in Trial.objects.filter(participant__in=study.participants.usable(), block__kind="ranking"):
         shown_first[trial.plan["set"]][trial.plan["conditions"][0]] += 1
     assert [counts.total() for counts in shown_first.values()] == [64] * 120
     assert all(19 <= count <= 24 for counts in shown_first.values() for count in counts.values())

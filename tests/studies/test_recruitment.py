@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from django.utils import timezone
 
 from cogsite.jobs.models import Job
-from studies import design, places
+from studies import design
 from studies.recruitment import prolific, sona
 from tests.builders import Visitor, admin_url, exported, open_study, run_jobs
 from tests.studies.test_quality import wrong_on_checks
@@ -114,7 +114,7 @@ def test_a_replacement_never_finds_the_study_full(on_prolific):
     working = Visitor(study, **ids(2)).enrol()
     replacement = Visitor(study, **ids(3)).complete()
     working.complete()
-    assert set(places.usable(study)) == {working.row, replacement.row}
+    assert set(study.participants.usable()) == {working.row, replacement.row}
     assert returned.row.status == "dropped_out"
     late = Visitor(study, **ids(4)).complete()
     assert (late.exit["code"], late.row.status, late.row.payment) == ("DONE", "surplus", "pay")
@@ -246,7 +246,7 @@ def test_someone_displaced_while_still_working_counts_when_they_finish(on_prolif
     replacement = Visitor(study, **ids(3)).complete()
     assert not reading.row.holds_place
     reading.complete()
-    assert set(places.usable(study)) == {reading.row, replacement.row}
+    assert set(study.participants.usable()) == {reading.row, replacement.row}
     assert set(study.blocks.last().slots.values_list("assigned", flat=True)) == {2}
 
 
