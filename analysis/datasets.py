@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from itertools import count
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +10,7 @@ from django.db import transaction
 
 from analysis.models import Dataset
 from cogsite.errors import InputError
+from cogsite.naming import first_free
 from studies import files
 from studies.blocks import RATING
 from studies.exports.answers import Selection
@@ -35,8 +35,8 @@ def save_dataset(project: Project, table: DataSet, **fields: Any) -> Dataset:
     stem = table.name[:MAX_NAME_LENGTH]
     with files.storing(project.pk) as store, transaction.atomic():
         taken = set(project.datasets.values_list("name", flat=True))
-        names = (stem if number == 1 else f"{stem} ({number})" for number in count(1))
-        content = replace(table, name=next(name for name in names if name not in taken))
+        name = first_free(stem, numbered=lambda number: f"{stem} ({number})", is_taken=taken.__contains__)
+        content = replace(table, name=name)
         return project.datasets.create(
             name=content.name,
             simulated=content.simulated,

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import count
 from typing import Any
 
 from django.db import transaction
@@ -11,6 +10,7 @@ from django.utils.text import slugify
 from analysis.models import Analysis
 from analysis.stats.perception.model_text import name_key
 from cogsite.errors import InputError
+from cogsite.naming import first_free
 from studies import design
 from studies.models import Attribute, Collection, Project, Study
 from studies.models.attributes import MAX_POINTS
@@ -81,5 +81,6 @@ def _draft(name: str, ends: list[float] | None) -> Attribute:
 
 def _free_key(project: Project, key: str) -> str:
     taken = {name_key(each) for each in project.attributes.values_list("key", flat=True)}
-    keys = (key if number == 1 else f"{key[:36]}_{number}" for number in count(1))
-    return next(each for each in keys if name_key(each) not in taken)
+    return first_free(
+        key, numbered=lambda number: f"{key[:36]}_{number}", is_taken=lambda each: name_key(each) in taken
+    )

@@ -1,7 +1,6 @@
 """Build a study, and take it from draft to open to closed."""
 
 import secrets
-from itertools import count
 from typing import Any
 
 from django.db import transaction
@@ -11,6 +10,7 @@ from django.utils.text import slugify
 from cogsite.errors import InputError
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import cancel
+from cogsite.naming import first_free
 from studies.blocks import TYPES
 from studies.blocks.image_task import ImageTask
 from studies.blocks.pages import CONSENT_TEXT, RANKING_INSTRUCTIONS, RATING_INSTRUCTIONS
@@ -227,5 +227,8 @@ def _renumber(blocks: list[Block]) -> None:
 
 def _free_slug(name: str) -> str:
     stem = slugify(name)[:70] or f"study-{secrets.token_hex(2)}"
-    candidates = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return next(slug for slug in candidates if not Study.objects.filter(slug=slug).exists())
+    return first_free(
+        stem,
+        numbered=lambda number: f"{stem}-{number}",
+        is_taken=lambda slug: Study.objects.filter(slug=slug).exists(),
+    )

@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from PIL.Image import Image
 
 from cogsite.errors import InputError
+from cogsite.naming import first_free
 from studies.counting import count_of
 from studies.files import Store
 from studies.imaging.encoding import encode_display, encode_thumbnail
@@ -39,13 +40,10 @@ def store_stimulus(store: Store, *, source: bytes, suffix: str, image: Image, **
 
 def free_name(name: str, is_taken: Callable[[str], bool]) -> str:
     """`cat.jpg`, or else `cat (2).jpg`, `cat (3).jpg` and so on."""
-    name = candidate = name[-MAX_NAME_LENGTH:]
+    name = name[-MAX_NAME_LENGTH:]
     suffix = PurePosixPath(name).suffix
-    number = 1
-    while is_taken(candidate):
-        number += 1
-        candidate = f"{name.removesuffix(suffix)} ({number}){suffix}"
-    return candidate
+    stem = name.removesuffix(suffix)
+    return first_free(name, numbered=lambda number: f"{stem} ({number}){suffix}", is_taken=is_taken)
 
 
 def condition_order(condition: str) -> tuple[int, str]:
