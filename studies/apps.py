@@ -9,6 +9,8 @@ class StudiesConfig(AppConfig):
         from studies import files
         from studies.models import Collection, Stimulus, Study, Upload
 
-        files.delete_with_rows(Stimulus, lambda row: [row.source.name, row.display.name, row.thumbnail.name])
+        files.delete_with_rows(
+            Stimulus, lambda row: {row.source.name, row.display.name, row.thumbnail.name, row.lossless.name}
+        )
         files.delete_with_rows(Upload, lambda row: [stored for _, stored in row.files])
         delete_jobs_with(Collection, Study)

@@ -1,13 +1,53 @@
-import tempfile
-from collections.abc import Callable
-from typing import IO
+"""Downloads that start at once, and whose memory use does not grow with their size."""
 
-from django.http import FileResponse
+import io
+import zipfile
+from collections.abc import Iterable, Iterator
+
+from django.http import StreamingHttpResponse
+from django.utils.http import content_disposition_header
+
+# A file's name in a zip, and its content in pieces.
+Member = tuple[str, Iterable[bytes]]
+TEXT_SUFFIXES = (".csv", ".html", ".json", ".svg", ".txt")
 
 
-def zip_download(name: str, write: Callable[[IO[bytes]], None]) -> FileResponse:
-    # On disk, so that memory use does not grow with the study. The response closes the file.
-    file = tempfile.TemporaryFile()  # noqa: SIM115
-    write(file)
-    file.seek(0)
-    return FileResponse(file, as_attachment=True, filename=name)
+def streamed_download(name: str, chunks: Iterable[bytes], content_type: str) -> StreamingHttpResponse:
+    """If `chunks` raises, the server breaks the connection, and the client reports a failed download."""
+    saved_as = str(content_disposition_header(True, name))
+    return StreamingHttpResponse(chunks, content_type=content_type, headers={"Content-Disposition": saved_as})
+
+
+def zip_download(name: str, members: Iterable[Member]) -> StreamingHttpResponse:
+    return streamed_download(name, zip_chunks(members), "application/zip")
+
+
+def zip_chunks(members: Iterable[Member]) -> Iterator[bytes]:
+    """A zip's directory comes last, so one that stops part-way does not open."""
+    outlet = _Outlet()
+    # Deflate even at level 0: some programs refuse a stored member whose size comes after it.
+    with zipfile.ZipFile(outlet, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, chunks in members:
+            archive.compresslevel = 1 if name.endswith(TEXT_SUFFIXES) else 0
+            # Only a table can outgrow the 2 GB of a plain member.
+            with archive.open(name, "w", force_zip64=name.endswith(".csv")) as member:
+                for chunk in chunks:
+                    member.write(chunk)
+                    if outlet.pieces:
+                        yield outlet.take()
+    yield outlet.take()
+
+
+class _Outlet(io.RawIOBase):
+    """It cannot seek, so ZipFile never goes back to what has been sent."""
+
+    def __init__(self) -> None:
+        self.pieces: list[bytes] = []
+
+    def write(self, data: bytes) -> int:  # type: ignore[override]
+        self.pieces.append(data)
+        return len(data)
+
+    def take(self) -> bytes:
+        pieces, self.pieces = self.pieces, []
+        return b"".join(pieces)

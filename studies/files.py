@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 Store = Callable[["bytes | File[bytes]", str], str]
 # The form of every stored file's name. A backup finds the files that rows name by it.
 NAME = re.compile(r"\d+/[0-9a-f]{2}/[0-9a-f]{32}(?:\.\w+)*", re.ASCII)
+CHUNK_BYTES = 2**18
 
 
 @contextmanager
@@ -44,6 +45,12 @@ def storing(project_id: int) -> Iterator[Store]:
 def read(name: str | None) -> bytes:
     with default_storage.open(str(name)) as file:
         return file.read()
+
+
+def read_in_chunks(name: str | None) -> Iterator[bytes]:
+    """The file is opened only when its first chunk is wanted."""
+    with default_storage.open(str(name)) as file:
+        yield from file.chunks(CHUNK_BYTES)
 
 
 def delete_on_commit(names: Iterable[str]) -> None:

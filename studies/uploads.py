@@ -15,6 +15,7 @@ from studies import files
 from studies.grouping import Grouping, Place, read_set_table
 from studies.imaging.archives import Entry, unpack
 from studies.imaging.decoding import decode
+from studies.lossless import store_lossless
 from studies.models import Collection, Upload
 from studies.stimuli import MAX_NAME_LENGTH, content_hash, free_name, store_stimulus
 
@@ -129,6 +130,8 @@ class _Import:
                 image=decoded.image,
                 collection=self.collection,
             )
+            if place:
+                store_lossless(store, stimulus, source=data, image=decoded.image)
             with self.attempt.writing():
                 stimulus.name = free_name(str(path), lambda name: stimuli.filter(name=name).exists())
                 if place:

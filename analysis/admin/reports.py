@@ -1,6 +1,5 @@
-import zipfile
 from pathlib import PurePosixPath
-from typing import IO, Any
+from typing import Any
 
 from csp.constants import NONE, SELF, UNSAFE_INLINE
 from csp.decorators import csp
@@ -68,12 +67,8 @@ class AnalysisAdmin(ProjectScopedAdmin[Analysis]):
 
     @page("all.zip")
     def all_files(self, request: HttpRequest, analysis: Analysis) -> HttpResponseBase:
-        def write(target: IO[bytes]) -> None:
-            with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:
-                for name, stored in analysis.files.items():
-                    archive.writestr(name, files.read(stored))
-
-        return zip_download(f"{'simulated-' if analysis.simulated else ''}report-{analysis.pk}.zip", write)
+        members = [(name, files.read_in_chunks(stored)) for name, stored in analysis.files.items()]
+        return zip_download(f"{'simulated-' if analysis.simulated else ''}report-{analysis.pk}.zip", members)
 
     @action
     def retry(self, request: HttpRequest, analysis: Analysis) -> None:

@@ -10,7 +10,7 @@ from django.utils.text import slugify
 
 from analysis.models import Analysis
 from analysis.prediction.jobs import predictors_of
-from analysis.scoring.collections import file_names, set_members, write_images
+from analysis.scoring.collections import file_names, image_files, set_members
 from analysis.scoring.jobs import SCORING, start_scoring
 from analysis.scoring.plugins import RESMEM, RESMEM_LICENCE, installed_scorers
 from analysis.scoring.thresholds import read_thresholds
@@ -104,7 +104,7 @@ def score(self: CollectionAdmin, request: HttpRequest, collection: Collection) -
 @CollectionAdmin.extend
 @page("images-to-score.zip")
 def images_to_score(self: CollectionAdmin, request: HttpRequest, collection: Collection) -> HttpResponseBase:
-    return zip_download(f"{slugify(collection.name) or 'sets'}.zip", partial(write_images, collection))
+    return zip_download(f"{slugify(collection.name) or 'sets'}.zip", image_files(collection))
 
 
 @panels.add("collection_buttons", "admin/analysis/scoring_buttons.html")

@@ -1,16 +1,16 @@
 """A collection's sets, under names that any file system and any table can hold."""
 
 import re
-import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import IO
 
 from django.db.models import QuerySet
 
 from analysis.prediction.jobs import picture_of
 from analysis.scoring.sets import SetImage
-from studies.imaging.encoding import encode_png
+from studies import files
+from studies.downloads import Member
+from studies.lossless import stored_png
 from studies.models import Collection, Stimulus
 from studies.stimuli import free_name
 
@@ -42,15 +42,12 @@ def set_images(stimuli: Iterable[Stimulus], names: dict[int, str]) -> list[SetIm
     ]
 
 
-def write_images(collection: Collection, target: IO[bytes]) -> None:
-    """A zip of the pixels that cogsite itself scores: upright, sRGB and lossless."""
+def image_files(collection: Collection) -> Iterator[Member]:
+    """The pixels that cogsite itself scores: upright, sRGB and lossless."""
     names = file_names(collection)
-    with zipfile.ZipFile(target, "w") as archive:
-        for stimulus in set_members(collection).iterator():
-            picture = picture_of(stimulus)
-            # A revision was stored as such a PNG.
-            content = picture.read() if stimulus.parent else encode_png(picture.decode())
-            archive.writestr(names[stimulus.pk], content)
+    stimuli = collection.stimuli.only("collection", "parent", "source", "lossless").in_bulk()
+    for pk, name in names.items():
+        yield name, files.read_in_chunks(stored_png(stimuli[pk]))
 
 
 def _plain(name: str) -> str:

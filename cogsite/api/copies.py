@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from django.http import FileResponse
+from django.http import StreamingHttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import parsers, serializers
 from rest_framework.request import Request
@@ -53,7 +53,7 @@ class StudyArchive(StudyRoute):
     """The study's design and images as a zip, with no answers."""
 
     @extend_schema(responses=FILE)
-    def get(self, request: Request, pk: int) -> FileResponse:
+    def get(self, request: Request, pk: int) -> StreamingHttpResponse:
         return archive_download(self.subject)
 
 

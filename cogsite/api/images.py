@@ -65,7 +65,7 @@ class SetSerializer(serializers.ModelSerializer[StimulusSet]):
 class ImageSerializer(serializers.ModelSerializer[Stimulus]):
     class Meta:
         model = Stimulus
-        exclude = ["source", "display", "thumbnail"]
+        exclude = ["source", "display", "thumbnail", "lossless", "source_bytes"]
 
 
 class Dropping(Strict):

@@ -1,30 +1,35 @@
 """Write a study's design, and exactly the images it shows, as one zip."""
 
 import json
-import shutil
-import zipfile
-from functools import partial
 from pathlib import PurePosixPath
 from typing import IO, Any
 
 from django.db.models import Q
-from django.http import FileResponse
+from django.http import StreamingHttpResponse
 
 from cogsite.errors import InputError
-from studies import design
+from studies import design, files
 from studies.blocks import RANKING, TYPES
 from studies.copying import description
 from studies.copying.block_settings import attributes_of, settings_of
-from studies.downloads import zip_download
+from studies.downloads import Member, zip_chunks, zip_download
 from studies.imaging import limits
 from studies.models import Block, Participant, Stimulus, Study
 
+# No less than a zip adds to each member for its headers, and for each byte by Deflate's block marks.
+ZIP_BYTES_PER_MEMBER, ZIP_BYTES_PER_BYTE = 300, 1.001
 
-def archive_download(study: Study) -> FileResponse:
-    return zip_download(f"{study.slug}-study.zip", partial(write_archive, study))
+
+def archive_download(study: Study) -> StreamingHttpResponse:
+    return zip_download(f"{study.slug}-study.zip", _archive_members(study))
 
 
 def write_archive(study: Study, target: IO[bytes]) -> None:
+    target.writelines(zip_chunks(_archive_members(study)))
+
+
+def _archive_members(study: Study) -> list[Member]:
+    """Every refusal comes here, since a download that has started can no longer say why it stops."""
     if problems := design.problems(study):
         raise InputError(f"Only a study that could open can be exported. {' '.join(problems)}")
     blocks = list(study.blocks.all())
@@ -37,19 +42,18 @@ def write_archive(study: Study, target: IO[bytes]) -> None:
         stimulus.pk: f"images/{number:05}{PurePosixPath(str(stimulus.source.name)).suffix}"
         for number, stimulus in enumerate(stimuli, start=1)
     }
-    content = json.dumps(_describe(study, blocks, stimuli, members, in_trials), ensure_ascii=False, indent=1)
+    described = _describe(study, blocks, stimuli, members, in_trials)
+    content = json.dumps(described, ensure_ascii=False, indent=1).encode()
     # Whatever could not be imported is refused here, while the study is still at hand.
     try:
-        description.read_description(content.encode())
+        description.read_description(content)
     except InputError as error:
         raise InputError(f"This study does not fit in an archive. {error.__cause__}") from error
-    with zipfile.ZipFile(target, "w") as archive:
-        archive.writestr(description.FILE_NAME, content, zipfile.ZIP_DEFLATED)
-        for stimulus in stimuli:
-            with stimulus.source.open() as source, archive.open(members[stimulus.pk], "w") as member:
-                shutil.copyfileobj(source, member)
-    if target.tell() > limits.MAX_ZIP_BYTES:
+    sizes = [len(content), *(stimulus.source_bytes or stimulus.source.size for stimulus in stimuli)]
+    if ZIP_BYTES_PER_BYTE * sum(sizes) + ZIP_BYTES_PER_MEMBER * len(sizes) > limits.MAX_ZIP_BYTES:
         raise InputError(f"The images exceed an archive’s {limits.MAX_ZIP_BYTES / limits.GIGABYTE:g} GB.")
+    images = [(members[stimulus.pk], files.read_in_chunks(stimulus.source.name)) for stimulus in stimuli]
+    return [(description.FILE_NAME, [content]), *images]
 
 
 def _main_stimuli(block: Block) -> set[int]:

@@ -14,6 +14,7 @@ from studies.copying.description import FILE_NAME, FOREIGN, IMAGE_FIELDS, damage
 from studies.copying.json_input import filled_in
 from studies.imaging.archives import unpack
 from studies.imaging.decoding import decode
+from studies.lossless import store_lossless
 from studies.models import Attribute, Collection, Project, Stimulus, Study
 from studies.quality.form import RulesForm
 from studies.quality.settings import default_rules
@@ -67,7 +68,10 @@ class Archive:
             raise damaged(f"{image['file']}: {error}") from error
         fields = {name: image[name] for name in IMAGE_FIELDS if name in image}
         suffix = f".{decoded.format.lower()}"
-        return store_stimulus(store, source=data, suffix=suffix, image=decoded.image, **fields)
+        stimulus = store_stimulus(store, source=data, suffix=suffix, image=decoded.image, **fields)
+        if image["set"]:
+            store_lossless(store, stimulus, source=data, image=decoded.image)
+        return stimulus
 
 
 def _create(description: dict[str, Any], project: Project, stimuli: dict[str, Stimulus], by: str) -> Study:

@@ -1,8 +1,6 @@
 """All of a study's tables, with their codebook."""
 
-import zipfile
 from pathlib import Path
-from typing import IO
 
 from studies.exports.answers import Selection
 from studies.exports.participants import participants_table
@@ -39,10 +37,3 @@ def write_folder(selection: Selection, folder: Path, *, excel: bool = False) -> 
         with written[-1].open("wb") as file:
             file.writelines(table.csv(excel=excel))
     return written
-
-
-def write_zip(selection: Selection, target: IO[bytes], *, excel: bool = False) -> None:
-    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for table in tables(selection):
-            with archive.open(table.name, "w", force_zip64=True) as file:
-                file.writelines(table.csv(excel=excel))

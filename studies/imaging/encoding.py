@@ -7,6 +7,9 @@ from PIL import Image
 from studies.imaging.limits import THUMBNAIL_PX
 from studies.imaging.resizing import fitted_size, shrink
 
+# What a PNG may say beside its pixels and still be handed on. EXIF and text can hold a location.
+PLAIN_PNG_INFO = {"aspect", "chromaticity", "dpi", "gamma", "icc_profile", "interlace", "srgb"}
+
 
 def encode_display(image: Image.Image) -> bytes:
     """What participants get. Colour and sharpness are under study, so chroma keeps its full resolution."""
@@ -20,6 +23,16 @@ def encode_thumbnail(image: Image.Image) -> bytes:
 
 def encode_png(image: Image.Image) -> bytes:
     return _encode(image, "PNG", compress_level=1)
+
+
+def is_plain_png(data: bytes, image: Image.Image) -> bool:
+    """Whether the file that decoded to `image` has those very pixels as they lie, and so needs no copy."""
+    # The signature, and the header's bit depth and colour type: 8-bit RGB.
+    if not (data.startswith(b"\x89PNG") and data[24:26] == b"\x08\x02"):
+        return False
+    file = Image.open(BytesIO(data), formats=["PNG"])
+    # Text can follow the pixels, so `info` is complete only once they are read.
+    return file.size == image.size and file.tobytes() == image.tobytes() and set(file.info) <= PLAIN_PNG_INFO
 
 
 def _encode(image: Image.Image, file_format: str, **options: int | str) -> bytes:

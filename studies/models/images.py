@@ -78,6 +78,10 @@ class Stimulus(models.Model):
     source = models.FileField(max_length=200)
     display = models.FileField(max_length=200)
     thumbnail = models.FileField(max_length=200)
+    # See studies.lossless. It can name the same file as `source`.
+    lossless = models.FileField(max_length=200, blank=True)
+    # Spares asking the storage about each file. Null for an image from before this column.
+    source_bytes = models.PositiveBigIntegerField(null=True)
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()
     credit = models.TextField(blank=True)
