@@ -12,6 +12,7 @@ from cogsite.errors import InputError
 from cogsite.jobs.attempts import Attempt
 from cogsite.jobs.queues import GENERAL, JobKind
 from studies import files
+from studies.models import Project
 
 Files = dict[str, bytes]
 Gather = Callable[[Analysis], Files]
@@ -22,7 +23,10 @@ KINDS: dict[str, "AnalysisKind"] = {}
 
 
 class AnalysisKind:
-    def __init__(self, name: str, label: str, gather: Gather, compute: Compute, queue: str = GENERAL) -> None:
+    def __init__(
+        self, name: str, label: str, gather: Gather | None, compute: Compute, queue: str = GENERAL
+    ) -> None:
+        """A kind without `gather` is given its inputs by `start_with`."""
         self.name, self.label, self.gather, self.compute = name, label, gather, compute
         self._job = JobKind(f"analyse_{name}", queue)
         self._job.handler(self._run)
@@ -35,9 +39,14 @@ class AnalysisKind:
         analysis.save(update_fields=["job"])
         return analysis
 
+    def start_with(self, inputs: Files, *, project: Project, **fields: Any) -> Analysis:
+        """The inputs are stored at once, so that deleting their source cannot reach a waiting analysis."""
+        with files.storing(project.pk) as store:
+            return self.start(project=project, inputs=_write(store, inputs), **fields)
+
     def _run(self, attempt: Attempt) -> None:
         analysis = Analysis.objects.get(pk=attempt.job.parameters["analysis"])
-        inputs = _read(analysis.inputs) or self.gather(analysis)
+        inputs = self.gather(analysis) if self.gather and not analysis.inputs else _read(analysis.inputs)
         results = self.compute(analysis, inputs, attempt.report)
         with files.storing(analysis.project_id) as store:
             analysis.inputs = analysis.inputs or _write(store, inputs)
@@ -51,10 +60,10 @@ def run_again(analysis: Analysis) -> Analysis:
     """A new report from the very same inputs."""
     if not analysis.inputs:
         raise InputError("This report has no stored inputs to run again.")
-    same = ("project", "study", "title", "simulated", "parameters")
-    with files.storing(analysis.project_id) as store:
-        inputs = _write(store, _read(analysis.inputs))
-        return KINDS[analysis.kind].start(inputs=inputs, **{name: getattr(analysis, name) for name in same})
+    same = {
+        name: getattr(analysis, name) for name in ("project", "study", "title", "simulated", "parameters")
+    }
+    return KINDS[analysis.kind].start_with(_read(analysis.inputs), **same)
 
 
 def write_results(analysis: Analysis, folder: Path) -> None:

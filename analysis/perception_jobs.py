@@ -21,18 +21,14 @@ if TYPE_CHECKING:
 def start_model(
     kind: str, plan: Plan, *, project: Project, title: str, step: str, base: Analysis | None = None
 ) -> Analysis:
-    """`step` says in a few words how it came about, and `base` is the result to compare it with.
-
-    The tables are copied at once, so that deleting a data set cannot reach even a waiting analysis.
-    """
-    with files.storing(project.pk) as store:
-        return PERCEPTION_KINDS[kind].start(
-            project=project,
-            title=title,
-            simulated=any(data_set.simulated for data_set in plan.data_sets),
-            parameters=plan.parameters() | {"step": step, "base": base and base.pk},
-            inputs={name: store(content, ".json") for name, content in plan.files().items()},
-        )
+    """`step` says in a few words how it came about, and `base` is the result to compare it with."""
+    return PERCEPTION_KINDS[kind].start_with(
+        plan.files(),
+        project=project,
+        title=title,
+        simulated=any(data_set.simulated for data_set in plan.data_sets),
+        parameters=plan.parameters() | {"step": step, "base": base and base.pk},
+    )
 
 
 def models_of(project: Project) -> QuerySet[Analysis]:
@@ -93,8 +89,7 @@ def _compute(analysis: Analysis, inputs: Files, report: Callable[[float], None])
 
 
 FUSE, EFA, SEM = "fuse", "efa", "sem"
-# Their inputs are stored when they start, which leaves nothing to gather.
 PERCEPTION_KINDS = {
-    name: AnalysisKind(name, label, lambda analysis: {}, _compute)
+    name: AnalysisKind(name, label, gather=None, compute=_compute)
     for name, label in {FUSE: "Fused model", EFA: "Factor analysis", SEM: "Structural model"}.items()
 }

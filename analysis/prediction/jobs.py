@@ -141,11 +141,9 @@ def _start(
     parameters: dict[str, Any],
     inputs: Files,
 ) -> Analysis:
-    with files.storing(project.pk) as store:
-        stored = {name: store(content, "." + name.rpartition(".")[2]) for name, content in inputs.items()}
-        return kind.start(
-            project=project, title=title[:500], simulated=simulated, parameters=parameters, inputs=stored
-        )
+    return kind.start_with(
+        inputs, project=project, title=title[:500], simulated=simulated, parameters=parameters
+    )
 
 
 def _check_usable(collection: Collection, project: Project) -> None:
@@ -242,10 +240,6 @@ def _compare(analysis: Analysis, inputs: Files, report: Report) -> Files:
     return attribute_files(comparison, title=analysis.title)
 
 
-def _stored_at_the_start(analysis: Analysis) -> Files:
-    return {}
-
-
-TRAINING = AnalysisKind("predictor", "Predictor", _stored_at_the_start, _train, REVISION)
-PREDICTION = AnalysisKind("predictions", "Model predictions", _stored_at_the_start, _predict, REVISION)
-ATTRIBUTES = AnalysisKind("from_attributes", "Prediction from ratings", _stored_at_the_start, _compare)
+TRAINING = AnalysisKind("predictor", "Predictor", gather=None, compute=_train, queue=REVISION)
+PREDICTION = AnalysisKind("predictions", "Model predictions", gather=None, compute=_predict, queue=REVISION)
+ATTRIBUTES = AnalysisKind("from_attributes", "Prediction from ratings", gather=None, compute=_compare)
