@@ -7,6 +7,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
+from analysis.analyses import KINDS
 from analysis.datasets import save_dataset
 from analysis.fusion.data_sets import DataSet
 from analysis.fusion.model_editing import paper_template
@@ -225,6 +226,17 @@ def test_roles_hold_and_models_of_other_projects_are_out_of_reach(admin, researc
     for name in ("edit_model", "add_data", "rename", "refit", "survey"):
         assert viewer.post(admin_url(mine, name)).status_code == 403
         assert viewer.post(admin_url(foreign, name)).status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("kind", "offered"), [("fuse", True), ("efa", True), ("sem", True), ("ratings", False)]
+)
+def test_only_a_failed_model_offers_its_settings(admin, project, kind, offered):
+    analysis = KINDS[kind].start(project=project, title="T")
+    analysis.jobs.update(state="failed", error="It did not work.")
+    page = admin.get(analysis.get_absolute_url()).text
+    assert "It did not work." in page
+    assert (admin_url(analysis, "edit_model") in page) == offered
 
 
 def test_the_demo_starts_a_fusion_of_two_simulated_tables(transactional_db):

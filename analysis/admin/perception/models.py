@@ -173,3 +173,8 @@ def next_steps(analysis: Analysis) -> dict[str, Any]:
         "changes": base and compare(base.summary, analysis.summary),
         "follow_ups": analysis.follow_ups.select_related("study"),
     }
+
+
+@panels.add("analysis_failed", "admin/analysis/fusion_failed.html")
+def way_back(analysis: Analysis) -> dict[str, Any]:
+    return {"is_model": analysis.kind in PERCEPTION_KINDS}
