@@ -53,8 +53,8 @@ def read_table(
 ) -> pd.DataFrame:
     """Return a table of stripped strings, indexed by line number, with headers such as `shown_1`.
 
-    The header is the first row that names every `required` column. If `optional` is given, columns
-    that are neither required nor optional are left out, which makes wide files quicker to read.
+    The header is the first row that is not empty and names every `required` column. If `optional` is given,
+    columns that are neither required nor optional are left out, which makes wide files quicker to read.
     """
     check_table_size(len(data), name)
     if data.startswith(_OLD_OFFICE_SIGNATURE):
@@ -122,7 +122,8 @@ def _text_headers(data: bytes, name: str, required: Sequence[str]) -> list[_Head
     headers, errors = [], []
     for delimiter in declared[1] if declared else _DELIMITERS:
         try:
-            headers.append(_find_header(_text_rows(data, name, delimiter), required))
+            rows = islice(_text_rows(data, name, delimiter), 1 if declared else 0, None)
+            headers.append(_find_header(rows, required))
         except InputError as error:
             # Quotes that are sound under the file's real delimiter look broken under the others.
             errors.append(error)
@@ -236,6 +237,8 @@ def _to_frame(rows: Rows, columns: list[str], kept: list[str]) -> pd.DataFrame:
     import numpy as np
     import pandas as pd
 
+    if not kept:
+        return pd.DataFrame(index=pd.Index([line for line, _ in rows], dtype=int, name="line"))
     # The extra index makes itemgetter return a tuple even for a single column.
     pick = itemgetter(*(columns.index(column) for column in kept), 0)
     cleaned = _CleanedCells().__getitem__

@@ -136,3 +136,13 @@ def test_guarded_text_comes_back(text):
     buffer = io.StringIO()
     csv.writer(buffer).writerows([["set", "file name"], ["a", guard_cell(text.strip())]])
     assert read(buffer.getvalue())["file_name"].tolist() == [text.strip()]
+
+
+@pytest.mark.parametrize("opening", ["", "sep=,\n"])
+@pytest.mark.parametrize(
+    ("optional", "columns"), [(None, ["set", "file_name"]), (["set"], ["set"]), (["absent"], []), ((), [])]
+)
+def test_no_column_has_to_be_required(opening, optional, columns):
+    table = read_table((opening + CLEAN).encode(), name="sets.csv", required=[], optional=optional)
+    assert table.shape == (len(ROWS), len(columns))
+    assert list(table.columns) == columns
