@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from analysis.reports.exclusions import Exclusions, side_by_side
+from analysis.reports.exclusions import Exclusions, side_by_side, with_exclusions
 from analysis.reports.figures import font_warnings
 from analysis.reports.ranking_figures import RankWords, ranking_charts
 from analysis.reports.ranking_page import ranking_page
@@ -65,8 +65,8 @@ def analyse_rankings(
         exclusions=exclusions,
     )
     tables = _tables(results, responses.trials.items)
-    summary = _summary(responses, results, warnings)
-    return result_files(page, tables, charts, exclusions, summary, simulated=responses.simulated)
+    tables, summary = with_exclusions(tables, _summary(responses, results, warnings), exclusions)
+    return result_files(page, tables, charts, summary, simulated=responses.simulated)
 
 
 def _exclusions(

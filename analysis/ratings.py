@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from analysis.reports.exclusions import Exclusions, side_by_side
+from analysis.reports.exclusions import Exclusions, side_by_side, with_exclusions
 from analysis.reports.figures import font_warnings
 from analysis.reports.rating_figures import rating_charts
 from analysis.reports.rating_page import MAIN_STATISTICS, rating_page
@@ -71,8 +71,8 @@ def analyse_ratings(
         thumbnails=pictures,
         warnings=warnings,
     )
-    summary = _summary(ratings, results, target, warnings)
-    return result_files(page, tables, charts, exclusions, summary, simulated=ratings.simulated)
+    tables, summary = with_exclusions(tables, _summary(ratings, results, target, warnings), exclusions)
+    return result_files(page, tables, charts, summary, simulated=ratings.simulated)
 
 
 def _read(data: bytes, name: str, columns: Mapping[str, str]) -> pd.DataFrame:

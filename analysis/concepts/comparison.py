@@ -77,7 +77,7 @@ def analyse_marginals(
         "warnings": warnings,
         **hardware.summary,
     }
-    return result_files(page, tables, charts, None, summary, simulated=False)
+    return result_files(page, tables, charts, summary, simulated=False)
 
 
 def blurred(group: Group, sigma_px: float) -> Group:

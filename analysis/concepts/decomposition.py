@@ -73,4 +73,4 @@ def analyse_concepts(
         **hardware.summary,
     }
     on_progress(1)
-    return result_files(page, tables, charts, None, summary, simulated=False)
+    return result_files(page, tables, charts, summary, simulated=False)

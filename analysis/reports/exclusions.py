@@ -1,6 +1,6 @@
 """Main results side by side, without and with the participants who were excluded."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import pandas as pd
@@ -22,6 +22,16 @@ class Exclusions:
     @property
     def who(self) -> str:
         return counted(self.participants, "excluded participant") if self.participants else "excluded rows"
+
+
+def with_exclusions(
+    tables: Mapping[str, pd.DataFrame], summary: Mapping[str, object], exclusions: Exclusions | None
+) -> tuple[dict[str, pd.DataFrame], dict[str, object]]:
+    """The tables and summary of an analysis of participants' answers, with what was excluded added."""
+    return (
+        {**tables, "exclusions": exclusions.table} if exclusions else dict(tables),
+        {**summary, "excluded_participants": exclusions.participants if exclusions else 0},
+    )
 
 
 def side_by_side(without: pd.DataFrame, including: pd.DataFrame) -> pd.DataFrame:

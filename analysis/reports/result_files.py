@@ -1,4 +1,4 @@
-"""The files that the ranking and rating analyses hand back."""
+"""The files that an analysis hands back."""
 
 import json
 from collections.abc import Mapping
@@ -6,7 +6,6 @@ from collections.abc import Mapping
 import pandas as pd
 
 from analysis.reports.csv_files import csv_bytes
-from analysis.reports.exclusions import Exclusions
 from analysis.reports.figures import Chart
 from analysis.reports.pages import software_versions
 
@@ -15,20 +14,16 @@ def result_files(
     page: bytes,
     tables: Mapping[str, pd.DataFrame],
     charts: Mapping[str, Chart],
-    exclusions: Exclusions | None,
     summary: Mapping[str, object],
     *,
     simulated: bool,
 ) -> dict[str, bytes]:
     files = {"report.html": page}
-    if exclusions:
-        tables = {**tables, "exclusions": exclusions.table}
     files |= {f"{stem}.csv": csv_bytes(table, simulated=simulated) for stem, table in tables.items()}
     for stem, chart in charts.items():
         files |= {f"{stem}.{extension}": content for extension, content in chart.files.items()}
     about = {
         **summary,
-        "excluded_participants": exclusions.participants if exclusions else 0,
         "simulated": simulated,
         "files": sorted(files),
         "versions": software_versions(),

@@ -53,6 +53,7 @@ def test_concepts_in_the_admin_equal_the_commands(photographs, admin, tmp_path):
     analysis = Analysis.objects.get()
     assert analysis.job.queue == REVISION
     run_jobs()
+    assert "excluded_participants" not in Analysis.objects.get().summary
     options = ["--regions", "2", "--relu", "before"]
     analyse("concepts", tmp_path / "photographs" / "0.png", *options, "--out", tmp_path / "out")
     for name in ("dividends.csv", "shapley_values.csv", "strongest_concepts.png", "report.html"):

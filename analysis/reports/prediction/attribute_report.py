@@ -19,4 +19,4 @@ def attribute_files(comparison: AttributeComparison, *, title: str) -> dict[str,
     }
     page = render_page("reports/prediction/attributes.html", context)
     summary = performance.summary() | {"warnings": warnings}
-    return result_files(page, performance.tables(), charts, None, summary, simulated=comparison.simulated)
+    return result_files(page, performance.tables(), charts, summary, simulated=comparison.simulated)

@@ -55,9 +55,7 @@ def prediction_files(
     }
     page = render_page("reports/prediction/predictions.html", context)
     summary = {"images": len(predictions), "unlike_training": unlike, "warnings": warnings}
-    return result_files(
-        page, {"predictions": predictions}, charts, None, summary, simulated=predictor.simulated
-    )
+    return result_files(page, {"predictions": predictions}, charts, summary, simulated=predictor.simulated)
 
 
 def _extremes(target: Target, predictions: pd.DataFrame, pictures: Sequence[Picture]) -> dict[str, Any]:

@@ -60,7 +60,7 @@ def training_files(
         "embeddings": list(map(asdict, predictor.embeddings)),
     }
     page = render_page("reports/prediction/training.html", context)
-    files = result_files(page, tables, charts, None, summary, simulated=predictor.simulated)
+    files = result_files(page, tables, charts, summary, simulated=predictor.simulated)
     return files | {PREDICTOR_FILE: save_predictor(predictor)}
 
 

@@ -55,7 +55,7 @@ def scoring_files(scoring: Scoring, *, title: str) -> dict[str, bytes]:
         "warnings": warnings,
     }
     page = render_page("reports/scoring/report.html", context)
-    return result_files(page, tables, charts, None, summary, simulated=scoring.simulated)
+    return result_files(page, tables, charts, summary, simulated=scoring.simulated)
 
 
 def _stacked(names: list[str], tables: Iterable[pd.DataFrame]) -> pd.DataFrame:
