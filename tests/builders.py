@@ -19,6 +19,7 @@ from cogsite.jobs.models import Job
 from studies import design, files
 from studies.blocks import TYPES
 from studies.blocks.base import Pretender
+from studies.copying.cloning import clone_study
 from studies.exports import bundle
 from studies.exports.answers import Selection
 from studies.models import Participant, Stimulus
@@ -91,6 +92,20 @@ def rating_study(collection, keys=("exciting",), target=None, **task):
     return design.create_task_study(
         "rating", collection=collection, name="Survey", task=task, by="", target=target
     )
+
+
+def outdated_clone(project):
+    """A clone's rating block, in its own order. The library has reworded one key and renamed another."""
+    library = {each.key: each for each in project.attributes.all()}
+    attributes = [library[key].snapshot() for key in ("funny", "exciting", "sharp")]
+    study = design.create_task_study(
+        "rating", collection=make_images(project, 1), name="Survey", task={"attributes": attributes}, by=""
+    )
+    Visitor(opened(study)).enrol()
+    library["exciting"].question, library["sharp"].key = "Thrilling?", "crisp"
+    for key in ("exciting", "sharp"):
+        design.save_attribute(library[key], by="")
+    return clone_study(study, by="").blocks.get(kind="rating")
 
 
 def opened(study):

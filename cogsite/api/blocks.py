@@ -16,7 +16,7 @@ from studies.blocks import TYPES
 from studies.blocks.base import BlockType
 from studies.copying.block_settings import attributes_of, cleaned_settings, settings_of
 from studies.copying.description import EXAMPLE_FIELDS
-from studies.copying.json_input import Strict, serializer_for
+from studies.copying.json_input import Strict, filled_in, serializer_for
 from studies.models import Block, Example, Stimulus, Study
 
 
@@ -93,13 +93,9 @@ class OneBlock(Detail):
         block, body = self.subject, self.body(BlockChange)
         with transaction.atomic():
             if "settings" in body:
-                values = cleaned_settings(
-                    block.kind, settings_of(block) | body["settings"], block.study.project
-                )
-                # A clone can have older wording than the library, which another change must not replace.
-                if attributes_of(block) and "attributes" not in body["settings"]:
-                    values["attributes"] = attributes_of(block)
-                design.change_block(block, values, by=self.by)
+                type_, values = TYPES[block.kind], settings_of(block) | body["settings"]
+                form = filled_in(type_.form_for(block), values, type_.choices(block.study.project))
+                design.change_block(block, form.cleaned_data, by=self.by)
             if "position" in body:
                 design.move_block(block, body["position"] - block.position, by=self.by)
         block.refresh_from_db()

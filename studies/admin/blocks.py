@@ -36,7 +36,7 @@ def edit_block(self: StudyAdmin, request: HttpRequest, study: Study, key: int) -
     type_ = TYPES[block.kind]
     return self.form_page(
         request,
-        type_.form,
+        type_.form_for(block),
         lambda **values: design.change_block(block, values, by=str(request.user)),
         study,
         initial=type_.settings(block) | {name: getattr(block, name) for name in design.BLOCK_COLUMNS},

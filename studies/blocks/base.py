@@ -58,6 +58,10 @@ class BlockType:
         """The block's settings, with defaults for any that it was saved without."""
         return {name: field.initial for name, field in self.form.base_fields.items()} | block.settings
 
+    def form_for(self, block: Block) -> type[BlockForm]:
+        """The form that changes this block."""
+        return self.form
+
     def choices(self, project: Project) -> dict[str, QuerySet[Any]]:
         """What the form's model fields offer."""
         return {}

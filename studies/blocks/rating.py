@@ -11,26 +11,15 @@ from django import forms
 from django.db.models import Count, QuerySet
 
 from cogsite.errors import InputError
-from studies.blocks.base import Draw, Pretender
+from studies.blocks.attribute_choice import AttributeChoice
+from studies.blocks.base import BlockForm, Draw, Pretender
 from studies.blocks.image_task import DRAWN, ImageTask, ImageTaskForm
-from studies.models import Attribute, Block, Collection, Example, Project, Slot, Stimulus, Trial
+from studies.models import Block, Collection, Example, Project, Slot, Stimulus, Trial
 
 TOGETHER, SEPARATE = "together", "separate"
 # Shares of a scale's range: how near an end counts as that end, and how near two ratings count as alike.
 END_TOLERANCE = 0.09
 REPEAT_TOLERANCE = 0.25
-
-
-class AttributeChoice(forms.ModelMultipleChoiceField[Attribute]):
-    """Its value is a list of copies, so that a study keeps its questions when the library changes."""
-
-    def clean(self, value: Any) -> Any:
-        return [attribute.snapshot() for attribute in super().clean(value)]
-
-    def prepare_value(self, value: Any) -> Any:
-        if isinstance(value, list):
-            return [each["key"] if isinstance(each, dict) else each for each in value]
-        return super().prepare_value(value)
 
 
 class RatingForm(ImageTaskForm):
@@ -44,12 +33,7 @@ class RatingForm(ImageTaskForm):
         "exposure_ms",
     ]
     collection = forms.ModelChoiceField(Collection.objects.none(), label="Images to rate", empty_label=None)
-    attributes = AttributeChoice(
-        Attribute.objects.none(),
-        to_field_name="key",
-        widget=forms.CheckboxSelectMultiple,
-        help_text="Add and reword attributes in the project’s library.",
-    )
+    attributes = AttributeChoice(own={})
     arrangement = forms.ChoiceField(
         choices={TOGETHER: "All attributes with each image", SEPARATE: "One attribute at a time, in runs"},
         initial=TOGETHER,
@@ -84,6 +68,11 @@ class Rating(ImageTask):
     summary = "Rate each image on scales, sliders or yes/no questions."
     form = RatingForm
     initial = {"title": "Rate the picture"}
+
+    def form_for(self, block: Block) -> type[BlockForm]:
+        return type(
+            "RatingBlockForm", (RatingForm,), {"attributes": AttributeChoice(own=self.attributes(block))}
+        )
 
     def choices(self, project: Project) -> dict[str, QuerySet[Any]]:
         return {"collection": project.collections.all(), "attributes": project.attributes.all()}

@@ -6,7 +6,7 @@ import pytest
 from studies import files
 from studies.access import Role, create_project
 from studies.models import Stimulus
-from tests.builders import Visitor, make_sets, picture, run_jobs, upload, zipped
+from tests.builders import Visitor, make_sets, outdated_clone, picture, run_jobs, upload, zipped
 
 
 def rows(data):
@@ -103,6 +103,15 @@ def test_blocks_follow_their_forms_and_freeze(api, study, triples):
     assert "Clone it" in api.refusal("delete", block)
     assert "cannot change" in api.refusal("patch", f"studies/{study.pk}", {"title": "New"})
     assert api.ok("post", f"studies/{study.pk}/clone")["frozen_at"] is None
+
+
+def test_a_clones_attributes_keep_their_wording_when_they_are_named_or_not(api, project):
+    block = outdated_clone(project)
+    funny, exciting, sharp = before = block.settings["attributes"]
+    assert api.ok("patch", f"blocks/{block.pk}", {"settings": {"screens": 5}})["attributes"] == before
+    change = {"settings": {"attributes": ["sharp", "moving", "exciting", "funny", "sharp"]}}
+    moving = project.attributes.get(key="moving").snapshot()
+    assert api.ok("patch", f"blocks/{block.pk}", change)["attributes"] == [sharp, moving, exciting, funny]
 
 
 def test_platform_ids_go_only_to_editors_who_ask(member, study):
