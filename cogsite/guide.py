@@ -1,11 +1,12 @@
-"""The steps from photographs to results, and how far a project has come."""
+"""The steps from photographs or from tables of ratings to results, and how far a project has come."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.http import HttpRequest
 from django.urls import reverse
 
+from analysis.perception_jobs import models_of
 from cogsite.jobs.queues import progress_of
 from cogsite.wording import counted
 from revision.models import Run
@@ -24,6 +25,28 @@ class Step:
     button: str = ""
     url: str = ""
     progress: float | None = None
+    other_way: str = ""
+    other_url: str = ""
+
+
+# What differs from each step's blank form, up to the first step that cannot be started.
+Changes = list[dict[str, Any]]
+
+FROM_PHOTOGRAPHS = [
+    Step("Create a project", "It holds your images, studies and reports."),
+    Step("Upload images", "Photographs, a zip of them, or ready-made sets of your own."),
+    Step("Revise them", "Each photograph becomes a triple: easier, original, harder."),
+    Step("Create a study", "Look over the sets, drop any, then add consent and instructions."),
+    Step("Preview and open", "Try it yourself, then share the link."),
+    Step("Collect answers", "Watch them come in."),
+    Step("Read the report", "Ratios, figures and CSV files."),
+]
+FROM_TABLES = [
+    FROM_PHOTOGRAPHS[0],
+    Step("Upload tables", "Check how the table was read, then import it."),
+    Step("Build a model", "Analyse one data set alone, or fuse several."),
+    Step("Read the report", "A path diagram, its fit and CSV files."),
+]
 
 
 def home(request: HttpRequest) -> dict[str, Any]:
@@ -45,37 +68,59 @@ def home(request: HttpRequest) -> dict[str, Any]:
 
 
 def steps_of(project: Project | None) -> list[Step]:
-    steps = [
-        Step("Create a project", "It holds your images, studies and reports."),
-        Step("Upload images", "Photographs, a zip of them, or ready-made sets of your own."),
-        Step("Revise them", "Each photograph becomes a triple: easier, original, harder."),
-        Step("Create a study", "Look over the sets, drop any, then add consent and instructions."),
-        Step("Preview and open", "Try it yourself, then share the link."),
-        Step("Collect answers", "Watch them come in."),
-        Step("Read the report", "Ratios, figures and CSV files."),
-    ]
-    for index, changes in enumerate(_progress(project)):
-        steps[index] = Step(**(vars(steps[index]) | changes))
-    return steps
+    if project and _has_only_tables(project):
+        steps, progress = FROM_TABLES, _progress_from_tables(project)
+    else:
+        steps, progress = FROM_PHOTOGRAPHS, _progress_from_photographs(project)
+    reached = [replace(step, **changes) for step, changes in zip(steps, progress, strict=False)]
+    return reached + steps[len(reached) :]
 
 
-def _progress(project: Project | None) -> list[dict[str, Any]]:
-    """What differs from a step's blank form, up to the first step that cannot be started."""
+def _has_only_tables(project: Project) -> bool:
+    return project.datasets.exists() and not Stimulus.objects.filter(collection__project=project).exists()
 
-    def to_do(button: str, url: str, **more: Any) -> dict[str, Any]:
-        return {"button": button, "url": url, **more}
 
-    def done(text: str, url: str) -> dict[str, Any]:
-        return {"done": True, "text": text, "url": url}
+def _to_do(button: str, url: str, **more: Any) -> dict[str, Any]:
+    return {"button": button, "url": url, **more}
 
+
+def _done(text: str, url: str) -> dict[str, Any]:
+    return {"done": True, "text": text, "url": url}
+
+
+def _table_link(text: str, project: Project) -> dict[str, Any]:
+    return {"other_way": text, "other_url": f"{reverse('admin:analysis_dataset_add')}?project={project.pk}"}
+
+
+def _progress_from_tables(project: Project) -> Changes:
+    project_url, models = project.get_absolute_url(), models_of(project)
+    found = [_done(project.name, project_url)]
+    if not (imported := project.datasets.filter(imported=True).count()):
+        return [*found, _to_do("Check the preview", project.datasets.all()[0].get_absolute_url())]
+    found.append(_done(counted(imported, "data set"), f"{project_url}#datasets"))
+
+    if not (model := models.select_related("job").first()):
+        another = _table_link("Upload another table to fuse with it", project) if imported == 1 else {}
+        build = reverse("admin:studies_project_new_model", args=[project.pk])
+        return [*found, _to_do("Build", build, **another)]
+    url = model.get_absolute_url()
+    if model.job and model.job.unfinished:
+        return [*found, _to_do("Watch", url, text=model.title, progress=model.job.progress)]
+    if model.summary.get("status") != "ok":
+        return [*found, _to_do("See why", url, text=f"“{model}” gave no result.")]
+    return [*found, _done(counted(models.count(), "model"), f"{project_url}#models"), _done(model.title, url)]
+
+
+def _progress_from_photographs(project: Project | None) -> Changes:
     if project is None:
-        return [to_do("New project", reverse("admin:studies_project_add"))]
-    found = [done(project.name, project.get_absolute_url())]
+        return [_to_do("New project", reverse("admin:studies_project_add"))]
+    found = [_done(project.name, project.get_absolute_url())]
 
     uploaded = Stimulus.objects.filter(collection__project=project, parent=None)
     if not (newest := uploaded.select_related("collection").last()):
-        return [*found, to_do("Upload", f"{reverse('admin:studies_collection_add')}?project={project.pk}")]
-    found.append(done(counted(uploaded.count(), "image"), newest.collection.get_absolute_url()))
+        upload = f"{reverse('admin:studies_collection_add')}?project={project.pk}"
+        return [*found, _to_do("Upload", upload, **_table_link("Or start from tables of ratings", project))]
+    found.append(_done(counted(uploaded.count(), "image"), newest.collection.get_absolute_url()))
 
     study = project.studies.first()
     sets = project.collections.filter(sets__isnull=False).first()
@@ -83,23 +128,26 @@ def _progress(project: Project | None) -> list[dict[str, Any]]:
         progress, url = progress_of(run.output.jobs), run.get_absolute_url()
         text = f"{progress.counts['done']} of {counted(progress.total, 'photograph')} revised"
         if progress.unfinished:
-            return [*found, to_do("Watch", url, text=text, progress=progress.fraction)]
-        found.append(done(text, url) if progress.counts["done"] else to_do("See why", url, text=text))
+            return [*found, _to_do("Watch", url, text=text, progress=progress.fraction)]
+        found.append(_done(text, url) if progress.counts["done"] else _to_do("See why", url, text=text))
     elif sets or study:
         found.append({"done": True, "text": "Not needed for these images."})
     else:
-        return [*found, to_do("Revise", f"{reverse('admin:revision_run_add')}?source={newest.collection_id}")]
+        return [
+            *found,
+            _to_do("Revise", f"{reverse('admin:revision_run_add')}?source={newest.collection_id}"),
+        ]
 
     if study is None:
-        return [*found, to_do("Look over the sets", sets.get_absolute_url())] if sets else found
+        return [*found, _to_do("Look over the sets", sets.get_absolute_url())] if sets else found
     url = study.get_absolute_url()
-    found.append(done(study.name, url))
+    found.append(_done(study.name, url))
     if study.state == Study.State.DRAFT:
-        return [*found, to_do("Go to the study", url)]
-    found.append(done(f"The study is {study.state}.", url))
+        return [*found, _to_do("Go to the study", url)]
+    found.append(_done(f"The study is {study.state}.", url))
     if not (usable := study.participants.usable().count()):
-        return [*found, to_do("Watch", url)]
-    found.append(done(f"{counted(usable, 'participant')} finished", url))
+        return [*found, _to_do("Watch", url)]
+    found.append(_done(f"{counted(usable, 'participant')} finished", url))
     if report := study.analyses.filter(simulated=False).first():
-        return [*found, done(report.title, report.get_absolute_url())]
-    return [*found, to_do("Go to the results", f"{url}#results")]
+        return [*found, _done(report.title, report.get_absolute_url())]
+    return [*found, _to_do("Go to the results", f"{url}#results")]
