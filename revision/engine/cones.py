@@ -33,7 +33,7 @@ def masked_cones(edges: Tensor, radius_px: int) -> Tensor:
     for points in y * side * PATCH_PX + x:
         blocked |= F.embedding(points, around)
 
-    exists = _neighbours(torch.ones_like(walls[None, :, ::PATCH_PX, ::PATCH_PX]), side)[0].transpose(1, 2)
+    exists = _neighbours(torch.ones_like(walls[None, :, ::PATCH_PX, ::PATCH_PX]), side)[0]
     weights = torch.where(blocked.permute(2, 0, 1).contiguous(), BLOCKED_WEIGHT * heights, heights) * exists
     # Fewer cones cover the border, which would otherwise be edited less and show as a vignette.
     return weights / weights.sum(2, keepdim=True)
@@ -42,15 +42,16 @@ def masked_cones(edges: Tensor, radius_px: int) -> Tensor:
 def spread(coefficients: Tensor, cones: Tensor) -> Tensor:
     """(P, K, rows, columns) coefficients as (P, K, H, W) fields from -1 to 1, by (P, ...) cones."""
     batch, count, rows, columns = coefficients.shape
-    sums = cones @ _neighbours(coefficients, isqrt(cones.shape[3]))
-    patches = sums.view(batch, rows, columns, PATCH_PX, PATCH_PX, count).permute(0, 5, 1, 3, 2, 4)
+    sums = _neighbours(coefficients, isqrt(cones.shape[3])) @ cones.mT
+    patches = sums.view(batch, rows, columns, count, PATCH_PX, PATCH_PX).permute(0, 3, 1, 4, 2, 5)
     return patches.reshape(batch, count, rows * PATCH_PX, columns * PATCH_PX).tanh()
 
 
 def _neighbours(values: Tensor, side: int) -> Tensor:
-    """(P, K, rows, columns) values as (P, patches, side x side centres around each, K), zero outside."""
+    """(P, K, rows, columns) values as (P, patches, K, side x side centres around each), zero outside."""
     around = F.unfold(values.flatten(0, 1), side, padding=side // 2)
-    return around.view(*values.shape[:2], side * side, -1).permute(0, 3, 2, 1)
+    # Without the copy, a CPU multiplies these small matrices one call at a time, 60 times slower.
+    return around.view(*values.shape[:2], side * side, -1).permute(0, 3, 1, 2).contiguous()
 
 
 def _square(positions: Tensor) -> Tensor:

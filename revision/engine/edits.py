@@ -57,9 +57,10 @@ def gaussian_blur(images: Tensor, sigma_px: float, inside: Tensor | None = None)
     radius = ceil(1.8 * sigma_px)
     offsets = torch.arange(-radius, radius + 1, device=images.device, dtype=images.dtype)
     weights = torch.ones_like(images[:, :1]) if inside is None else inside
-    planes = torch.cat([images * weights, weights], 1)
+    # A CPU filters this layout over ten times faster.
+    planes = torch.cat([images * weights, weights], 1).contiguous(memory_format=torch.channels_last)
     kernel = (-0.5 * (offsets / sigma_px) ** 2).exp().repeat(planes.shape[1], 1, 1, 1)
     planes = F.conv2d(planes, kernel, padding=(0, radius), groups=len(kernel))
-    planes = F.conv2d(planes, kernel.transpose(2, 3), padding=(radius, 0), groups=len(kernel))
+    planes = F.conv2d(planes, kernel.transpose(2, 3), padding=(radius, 0), groups=len(kernel)).contiguous()
     # A pixel inside has at least its own weight of 1.
     return planes[:, :-1] / planes[:, -1:].detach().clamp(min=1)

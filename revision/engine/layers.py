@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torchvision.models.resnet import BasicBlock
 
-from revision.engine.windows import Windows
+from revision.engine.windows import Windows, select
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Passage:
         def way_back(context: Tensor, change: Tensor, kept: Tensor) -> Gradients:
             places = windows.only(kept)
             context = _where_positive(features, context.sub_(places.add_up(change)))
-            change = _where_positive(_rows(after, kept), change)
+            change = _where_positive(select(after, kept), change)
             return context.add_(places.add_up(change)), change
 
         self._remember(way_back)
@@ -119,7 +119,7 @@ class Passage:
         def way_back(context: Tensor, change: Tensor, kept: Tensor) -> Gradients:
             context = context.sub_(outputs.only(kept).add_up(change))
             context = _unpool(context, context_winners, context_shape, kernel, stride, padding)
-            change = _unpool(change, _rows(winners, kept), window_shape, kernel, stride, 0)
+            change = _unpool(change, select(winners, kept), window_shape, kernel, stride, 0)
             return context.add_(inputs.only(kept).add_up(change)), inputs.refit(change, windows)
 
         self._remember(way_back)
@@ -138,10 +138,6 @@ class Passage:
         self._remember(way_back)
         change = branch.change.add_(narrow.refit(flow.change, wide))
         return Flow(branch.context.add_(flow.context), change, wide)
-
-
-def _rows(squares: Tensor, kept: Tensor) -> Tensor:
-    return squares.permute(0, 2, 3, 1).index_select(0, kept).permute(0, 3, 1, 2)
 
 
 def _where_positive(features: Tensor, gradient: Tensor) -> Tensor:

@@ -14,7 +14,7 @@ from revision.engine.backbones import normalise
 from revision.engine.layers import Flow, Passage
 from revision.engine.recipe import PATCH_PX
 from revision.engine.sampling import Sample, show_only
-from revision.engine.windows import Windows
+from revision.engine.windows import Windows, select
 
 
 def marginals(
@@ -72,7 +72,7 @@ class _Marginals(torch.autograd.Function):
         # A power of two that lifts the weights to about 1, where half precision does not underflow.
         scale = weights.abs().max().clamp(min=1e-30).log2().ceil().exp2()
         factors = torch.where(norms > 0, weights / scale / norms, 0)[kept]
-        change = flow.change.permute(0, 2, 3, 1).index_select(0, kept).mul_(factors[:, None, None, None])
-        context, change = passage.back(torch.zeros_like(flow.context), change.permute(0, 3, 1, 2), kept)
+        change = select(flow.change, kept).mul_(factors[:, None, None, None])
+        context, change = passage.back(torch.zeros_like(flow.context), change, kept)
         additions = windows.only(kept).add_up(change)
         return scale * context.to(norms.dtype), scale * additions.to(norms.dtype), None, None, None

@@ -77,3 +77,12 @@ class Windows:
         batch, height, width = self._table_shape
         every = torch.arange(batch * height * width, device=cells.device, dtype=cells.dtype)
         return order, torch.searchsorted(cells, every)
+
+
+def select(squares: Tensor, kept: Tensor) -> Tensor:
+    """The `kept` ones of (N, C, size, size) squares."""
+    size = squares.shape[2]
+    # Line by line: given whole squares, a CPU wakes its threads once for each.
+    lines = kept[:, None] * size + torch.arange(size, device=kept.device)
+    picked = F.embedding(lines, squares.permute(0, 2, 3, 1).flatten(2).flatten(0, 1))
+    return picked.unflatten(2, (size, -1)).permute(0, 3, 1, 2)
