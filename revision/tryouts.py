@@ -15,7 +15,7 @@ from studies import files
 from studies.imaging.encoding import encode_display
 from studies.models import Collection, Stimulus
 
-TRY = JobKind("try_revision", REVISION)
+TRY = JobKind("try_revision", REVISION, urgent=True)
 
 
 @transaction.atomic

@@ -9,7 +9,7 @@ from django.conf import settings
 
 from cogsite.jobs import attempts
 from cogsite.jobs.models import Job
-from cogsite.jobs.queues import QUEUES
+from cogsite.jobs.queues import QUEUES, urgent_kinds
 from cogsite.services import SQLITE_TRANSPORT
 
 logger = logging.getLogger(__name__)
@@ -20,13 +20,20 @@ app.config_from_object("django.conf:settings", namespace="CELERY")
 
 @app.task(name="cogsite.run_job")
 def run_job(job_id: int) -> None:
+    waiting = Job.objects.filter(state=Job.State.QUEUED).order_by("pk")
     # Most messages about a batch find its jobs taken already.
-    if job := Job.objects.filter(pk=job_id, state=Job.State.QUEUED).first():
-        logger.info("Starting %s", job)
-        started = time.monotonic()
-        attempts.run(job_id)
-        state = Job.objects.filter(pk=job_id).values_list("state", flat=True).first() or "deleted"
-        logger.info("After %.1f s, %s is %s", time.monotonic() - started, job, state)
+    if announced := waiting.filter(pk=job_id).first():
+        urgent = waiting.filter(queue=announced.queue, kind__in=urgent_kinds)
+        for job in dict.fromkeys([*urgent, announced]):
+            _run_and_log(job)
+
+
+def _run_and_log(job: Job) -> None:
+    logger.info("Starting %s", job)
+    started = time.monotonic()
+    attempts.run(job.pk)
+    state = Job.objects.filter(pk=job.pk).values_list("state", flat=True).first() or "deleted"
+    logger.info("After %.1f s, %s is %s", time.monotonic() - started, job, state)
 
 
 def is_sqlite() -> bool:

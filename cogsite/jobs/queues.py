@@ -18,14 +18,20 @@ GENERAL = "general"
 REVISION = "revision"
 QUEUES = (GENERAL, REVISION)
 
+urgent_kinds: set[str] = set()
+
 
 @dataclass(frozen=True)
 class JobKind:
     name: str
     queue: str = GENERAL
+    # Short jobs that someone sits and waits for go ahead of the others in their queue.
+    urgent: bool = False
 
     def handler(self, function: Handler) -> Handler:
         handlers[self.name] = function
+        if self.urgent:
+            urgent_kinds.add(self.name)
         return function
 
     def enqueue(self, subject: str, label: str = "", **parameters: Any) -> Job:

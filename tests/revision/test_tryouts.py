@@ -10,10 +10,12 @@ from django.core.files.storage import default_storage
 from django.test import Client
 from PIL import Image
 
+from cogsite.jobs import broker
 from cogsite.jobs.models import Job
 from revision import maps
 from revision.engine.results import Maps
 from revision.models import Run, Tryout
+from revision.tryouts import run_like, start_tryout
 from studies import files
 from studies.access import Role
 from studies.models import Stimulus
@@ -117,3 +119,13 @@ def test_the_pages_need_neither_torch_nor_opencv_nor_matplotlib():
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True, env=environment).split()
     assert "revision.maps" in loaded
     assert not {"torch", "cv2", "matplotlib"} & set(loaded)
+
+
+def test_a_tryout_goes_ahead_of_a_run_that_was_started_before_it(tryout):
+    run_jobs()
+    first, second = run_like(tryout).output.jobs.order_by("pk")
+    start_tryout(source=tryout.photograph.collection, recipe=tryout.settings, conditions=["cog_plus"], seed=1)
+    later = Job.objects.latest("pk")
+    broker.run_job(first.pk)
+    assert list(Job.objects.filter(pk__gte=first.pk, state="done").order_by("finished_at")) == [later, first]
+    assert Job.objects.get(state="queued") == second
