@@ -94,6 +94,8 @@ def file_storage(env: environ.Env) -> dict[str, Any]:
             "client_config": Config(
                 connect_timeout=CONNECT_SECONDS,
                 retries={"mode": "standard"},
+                # A GPU worker stores sets from more threads than the ten that boto3 allows for.
+                max_pool_connections=32,
                 s3={"addressing_style": "path" if endpoint else "auto"},
                 # Many S3-compatible servers refuse the checksums that boto3 adds by default.
                 request_checksum_calculation="when_required",
