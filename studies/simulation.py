@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.urls import reverse
 
+from cogsite.deleting import delete_in_bulk
 from cogsite.errors import InputError
 from cogsite.jobs.attempts import Attempt
 from cogsite.jobs.models import Job
@@ -41,7 +42,7 @@ def start_simulation(*, study: Study, participants: int, effect: str = "none", s
     if found := design.problems(study):
         raise InputError(" ".join(found))
     cancel(simulations(study))
-    study.participants.filter(kind=Participant.Kind.SIMULATED).delete()
+    delete_in_bulk(study.participants.filter(kind=Participant.Kind.SIMULATED))
     stock_slots(study, Participant.Kind.SIMULATED)
     design.record(study, f"Simulated {participants} participants (planted effect: {effect}).", by)
     return SIMULATION.enqueue(

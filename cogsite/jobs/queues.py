@@ -10,6 +10,7 @@ from django.db.models import Count, Model, Q, QuerySet, Sum
 from django.db.models.signals import pre_delete
 from django.utils import timezone
 
+from cogsite.deleting import delete_in_bulk
 from cogsite.jobs.attempts import Handler, handlers
 from cogsite.jobs.models import MAX_LABEL_LENGTH, Job
 
@@ -118,7 +119,7 @@ def delete_jobs_with(*models: type[Model]) -> None:
 
 def _delete_jobs(instance: Any, **_: object) -> None:
     subject = instance.job_subject
-    Job.objects.filter(Q(subject=subject) | Q(subject__startswith=f"{subject}/")).delete()
+    delete_in_bulk(Job.objects.filter(Q(subject=subject) | Q(subject__startswith=f"{subject}/")))
 
 
 chores: list[Callable[[], None]] = []

@@ -16,6 +16,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_http_methods
 
+from cogsite.deleting import delete_in_bulk
 from cogsite.errors import InputError
 from studies.access import Role, projects_of
 from studies.models import Project
@@ -130,6 +131,9 @@ class ProjectScopedAdmin(admin.ModelAdmin[M]):
         )
 
     history_view = change_view
+
+    def delete_model(self, request: HttpRequest, obj: M) -> None:
+        delete_in_bulk(self.model._base_manager.filter(pk=obj.pk))
 
     def response_delete(self, request: HttpRequest, obj_display: str, obj_id: Any) -> HttpResponse:
         messages.success(request, f"Deleted “{obj_display}”.")

@@ -1,0 +1,48 @@
+"""Delete rows and all that hangs on them, in a number of queries that does not grow with how many they are.
+
+Django's own `delete` loads every trial of a study to find its answer, and deletes them a hundred at a time.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import reduce
+from operator import or_
+from typing import Any
+
+from django.db import transaction
+from django.db.models import CASCADE, SET_NULL, Model, QuerySet
+from django.db.models.deletion import get_candidate_relations_to_delete
+from django.db.models.signals import post_delete, pre_delete
+
+
+@transaction.atomic
+def delete_in_bulk(rows: QuerySet[Any]) -> None:
+    """The deletion signals are sent as usual. A restricting key is enforced by the database, on commit."""
+    steps = list(_steps(rows))
+    watched: dict[type[Model], list[QuerySet[Any]]] = defaultdict(list)
+    for each, unlinked in steps:
+        if not unlinked and (pre_delete.has_listeners(each.model) or post_delete.has_listeners(each.model)):
+            watched[each.model].append(each)
+    instances = [instance for paths in watched.values() for instance in reduce(or_, paths).order_by()]
+    for instance in instances:
+        pre_delete.send(type(instance), instance=instance, using=rows.db, origin=rows)
+    for each, unlinked in steps:
+        if unlinked:
+            each.update(**{unlinked: None})
+        else:
+            each._raw_delete(rows.db)
+    for instance in instances:
+        post_delete.send(type(instance), instance=instance, using=rows.db, origin=rows)
+
+
+def _steps(rows: QuerySet[Any]) -> Iterator[tuple[QuerySet[Any], str]]:
+    """Rows to delete, or with a field's name to unlink. Each is found through those after it."""
+    relation: Any
+    for relation in get_candidate_relations_to_delete(rows.model._meta):
+        name, on_delete = relation.field.name, relation.field.remote_field.on_delete
+        dependants = relation.related_model._base_manager.filter(**{f"{name}__in": rows})
+        if on_delete is CASCADE:
+            yield from _steps(dependants)
+        elif on_delete is SET_NULL:
+            yield dependants, name
+    yield rows, ""
