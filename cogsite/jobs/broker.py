@@ -2,9 +2,9 @@
 
 import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Sequence
 
-from celery import Celery
+from celery import Celery, Task
 from django.conf import settings
 
 from cogsite.jobs import attempts
@@ -13,6 +13,9 @@ from cogsite.jobs.queues import QUEUES, urgent_kinds
 from cogsite.services import SQLITE_TRANSPORT
 
 logger = logging.getLogger(__name__)
+
+# A message costs a commit, so a request that queues more jobs than this leaves their messages to a worker.
+MAX_SENT_AT_ONCE = 16
 
 app = Celery("cogsite")
 app.config_from_object("django.conf:settings", namespace="CELERY")
@@ -40,11 +43,23 @@ def is_sqlite() -> bool:
     return settings.CELERY_BROKER_TRANSPORT == SQLITE_TRANSPORT
 
 
-def send(queue: str, job_ids: Iterable[int]) -> None:
+def send(queue: str, job_ids: Sequence[int]) -> None:
+    if len(job_ids) > MAX_SENT_AT_ONCE:
+        _publish(send_each, queue, [[queue, job_ids]])
+    else:
+        send_each(queue, job_ids)
+
+
+@app.task(name="cogsite.send_each")
+def send_each(queue: str, job_ids: Sequence[int]) -> None:
+    _publish(run_job, queue, [[job_id] for job_id in job_ids])
+
+
+def _publish(task: Task, queue: str, calls: Sequence[Sequence[object]]) -> None:
     try:
         with app.producer_or_acquire() as producer:
-            for job_id in job_ids:
-                run_job.apply_async([job_id], queue=queue, producer=producer)
+            for arguments in calls:
+                task.apply_async(arguments, queue=queue, producer=producer)
     except Exception as error:
         # The rows are committed, so the sweeper sends them once the broker is back.
         logger.warning("Could not reach the broker: %s", error)

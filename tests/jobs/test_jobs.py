@@ -47,6 +47,20 @@ def test_the_message_is_sent_only_after_commit():
     assert broker.waiting_messages(KIND.queue) == 1
 
 
+def test_many_jobs_go_out_as_one_message_that_a_worker_turns_into_one_each():
+    def take_message():
+        with broker.app.connection_for_write() as connection:
+            message = connection.default_channel.basic_get(KIND.queue, no_ack=True)
+            return broker.app.tasks[message.headers["task"]], message.payload[0]
+
+    jobs = KIND.enqueue_many("x", [("", {})] * 40)
+    assert broker.waiting_messages(KIND.queue) == 1
+    task, arguments = take_message()
+    task(*arguments)
+    assert [take_message() for _ in jobs] == [(broker.run_job, [job.pk]) for job in jobs]
+    assert broker.waiting_messages(KIND.queue) == 0
+
+
 def test_a_worker_that_lost_its_lease_cannot_write():
     job = KIND.enqueue("x")
     stalled = attempts.claim(job.pk)
