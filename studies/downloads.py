@@ -4,12 +4,22 @@ import io
 import zipfile
 from collections.abc import Iterable, Iterator
 
-from django.http import StreamingHttpResponse
+from django.core.files.storage import default_storage
+from django.http import FileResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
+
+from studies.files import CHUNK_BYTES
 
 # A file's name in a zip, and its content in pieces.
 Member = tuple[str, Iterable[bytes]]
 TEXT_SUFFIXES = (".csv", ".html", ".json", ".svg", ".txt")
+
+
+def file_download(name: str, stored: str) -> FileResponse:
+    response = FileResponse(default_storage.open(stored), as_attachment=True, filename=name)
+    # With Django's 4 KB, handing each piece to the server takes longer than sending it.
+    response.block_size = CHUNK_BYTES
+    return response
 
 
 def streamed_download(name: str, chunks: Iterable[bytes], content_type: str) -> StreamingHttpResponse:

@@ -4,8 +4,7 @@ from typing import Any
 from csp.constants import NONE, SELF, UNSAFE_INLINE
 from csp.decorators import csp
 from django.contrib import admin
-from django.core.files.storage import default_storage
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.utils.decorators import method_decorator
 
@@ -17,7 +16,7 @@ from studies import files
 from studies.admin import panels
 from studies.admin.base import ProjectScopedAdmin, action, page
 from studies.admin.studies import StudyAdmin
-from studies.downloads import zip_download
+from studies.downloads import file_download, zip_download
 from studies.models import Study
 
 # A report carries its own style and figures, and runs no script.
@@ -63,7 +62,7 @@ class AnalysisAdmin(ProjectScopedAdmin[Analysis]):
 
     @page("files/<str:name>")
     def file(self, request: HttpRequest, analysis: Analysis, name: str) -> HttpResponseBase:
-        return FileResponse(default_storage.open(_stored(analysis, name)), as_attachment=True, filename=name)
+        return file_download(name, _stored(analysis, name))
 
     @page("all.zip")
     def all_files(self, request: HttpRequest, analysis: Analysis) -> HttpResponseBase:

@@ -16,6 +16,7 @@ from cogsite.api.jobs import JobSerializer
 from cogsite.errors import InputError
 from studies.admin.upload_form import MoreImagesForm
 from studies.copying.json_input import Strict, valid
+from studies.downloads import file_download
 from studies.models import Collection, Project, Stimulus, StimulusSet, Upload
 from studies.stimuli import set_dropped, with_sizes
 from studies.uploads import start_upload
@@ -176,4 +177,4 @@ class ImageFile(ProjectRoute):
     def get(self, request: Request, pk: int) -> FileResponse:
         file = getattr(self.subject, self.query(Rendition)["rendition"])
         name = PurePosixPath(self.subject.name).stem + PurePosixPath(file.name).suffix
-        return FileResponse(file.open(), as_attachment=True, filename=name)
+        return file_download(name, file.name)

@@ -1,6 +1,5 @@
 """What a study gives back: tables of answers, and analyses."""
 
-from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 from django.http import FileResponse, Http404, HttpResponseBase
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -15,6 +14,7 @@ from cogsite.api.jobs import JobSerializer
 from cogsite.api.studies import StudyRoute, Whose
 from studies.access import Role
 from studies.blocks import TYPES
+from studies.downloads import file_download
 from studies.exports.answers import Selection
 from studies.exports.bundle import names_with_data
 from studies.exports.download import download
@@ -93,4 +93,4 @@ class AnalysisFile(ProjectRoute):
     def get(self, request: Request, pk: int, name: str) -> FileResponse:
         if name not in self.subject.files:
             raise Http404("This analysis has no such file.")
-        return FileResponse(default_storage.open(self.subject.files[name]), as_attachment=True, filename=name)
+        return file_download(name, self.subject.files[name])

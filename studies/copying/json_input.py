@@ -30,13 +30,14 @@ def parse_json(data: bytes) -> Any:
 def _require_storable(value: Any, levels: int) -> None:
     if levels < 0:
         raise InputError(f"The JSON is nested more than {MAX_DEPTH} levels deep.")
-    if isinstance(value, dict | list):
+    if isinstance(value, str):
+        if "\0" in value or not (value.isascii() or value.encode(errors="replace").decode() == value):
+            raise InputError("The JSON holds a null character, or half of a character.")
+    elif isinstance(value, dict | list):
         for part in [*value, *value.values()] if isinstance(value, dict) else value:
             _require_storable(part, levels - 1)
     elif isinstance(value, float) and not math.isfinite(value):
         raise InputError("The JSON holds a number that is not finite.")
-    elif isinstance(value, str) and ("\0" in value or value.encode(errors="replace").decode() != value):
-        raise InputError("The JSON holds a null character, or half of a character.")
 
 
 class Strict(serializers.Serializer[Any]):

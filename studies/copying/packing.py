@@ -4,6 +4,8 @@ import json
 from pathlib import PurePosixPath
 from typing import IO, Any
 
+import msgspec
+from django.core.files.storage import default_storage
 from django.db.models import Q
 from django.http import StreamingHttpResponse
 
@@ -18,6 +20,7 @@ from studies.models import Block, Participant, Stimulus, Study
 
 # No less than a zip adds to each member for its headers, and for each byte by Deflate's block marks.
 ZIP_BYTES_PER_MEMBER, ZIP_BYTES_PER_BYTE = 300, 1.001
+_COLUMNS = ("pk", "source", "source_bytes", "content_hash", "collection", "collection__name", "set__name")
 
 
 def archive_download(study: Study) -> StreamingHttpResponse:
@@ -37,22 +40,26 @@ def _archive_members(study: Study) -> list[Member]:
     shown = in_trials.union(*map(_example_stimuli, blocks))
     if len(shown) > description.MAX_IMAGES:
         raise InputError(f"An archive can hold {description.MAX_IMAGES:,} images, not {len(shown):,}.")
-    stimuli = list(Stimulus.objects.filter(pk__in=shown).select_related("set", "collection"))
+    # Plain rows, as making 10,000 models would hold up the download.
+    stimuli = list(Stimulus.objects.filter(pk__in=shown).values(*_COLUMNS, *description.IMAGE_FIELDS))
     members = {
-        stimulus.pk: f"images/{number:05}{PurePosixPath(str(stimulus.source.name)).suffix}"
+        stimulus["pk"]: f"images/{number:05}{PurePosixPath(stimulus['source']).suffix}"
         for number, stimulus in enumerate(stimuli, start=1)
     }
     described = _describe(study, blocks, stimuli, members, in_trials)
-    content = json.dumps(described, ensure_ascii=False, indent=1).encode()
+    content = msgspec.json.format(json.dumps(described, ensure_ascii=False), indent=1).encode()
     # Whatever could not be imported is refused here, while the study is still at hand.
     try:
         description.read_description(content)
     except InputError as error:
         raise InputError(f"This study does not fit in an archive. {error.__cause__}") from error
-    sizes = [len(content), *(stimulus.source_bytes or stimulus.source.size for stimulus in stimuli)]
+    sizes = [
+        len(content),
+        *(each["source_bytes"] or default_storage.size(each["source"]) for each in stimuli),
+    ]
     if ZIP_BYTES_PER_BYTE * sum(sizes) + ZIP_BYTES_PER_MEMBER * len(sizes) > limits.MAX_ZIP_BYTES:
         raise InputError(f"The images exceed an archive’s {limits.MAX_ZIP_BYTES / limits.GIGABYTE:g} GB.")
-    images = [(members[stimulus.pk], files.read_in_chunks(stimulus.source.name)) for stimulus in stimuli]
+    images = [(members[each["pk"]], files.read_in_chunks(each["source"])) for each in stimuli]
     return [(description.FILE_NAME, [content]), *images]
 
 
@@ -68,20 +75,24 @@ def _example_stimuli(block: Block) -> set[int]:
 
 
 def _describe(
-    study: Study, blocks: list[Block], stimuli: list[Stimulus], members: dict[int, str], in_trials: set[int]
+    study: Study,
+    blocks: list[Block],
+    stimuli: list[dict[str, Any]],
+    members: dict[int, str],
+    in_trials: set[int],
 ) -> dict[str, Any]:
     collections: dict[int, dict[str, Any]] = {}
     for stimulus in stimuli:
         listed = collections.setdefault(
-            stimulus.collection_id, {"name": stimulus.collection.name, "images": []}
+            stimulus["collection"], {"name": stimulus["collection__name"], "images": []}
         )
         listed["images"].append(
             {
-                "file": members[stimulus.pk],
-                "sha256": stimulus.content_hash,
-                "set": stimulus.set.name if stimulus.set else "",
-                "example_only": stimulus.pk not in in_trials,
-                **{name: getattr(stimulus, name) for name in description.IMAGE_FIELDS},
+                "file": members[stimulus["pk"]],
+                "sha256": stimulus["content_hash"],
+                "set": stimulus["set__name"] or "",
+                "example_only": stimulus["pk"] not in in_trials,
+                **{name: stimulus[name] for name in description.IMAGE_FIELDS},
             }
         )
     return {

@@ -1,10 +1,11 @@
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from studies.counting import count_of
 from studies.exports.answers import WHO_COLUMNS, Selection
 from studies.exports.table import Table
-from studies.models import Incident, Participant, Trial
+from studies.models import Flag, Incident, Participant, Trial
 
 COLUMNS = WHO_COLUMNS | {
     "flags": "The quality rules that the participant met, with the reasons.",
@@ -34,14 +35,17 @@ def participants_table(selection: Selection) -> Table:
             resumes=count_of(Incident.objects.filter(kind=Incident.Kind.RESUMED), "participant"),
             retries=count_of(Incident.objects.filter(kind=Incident.Kind.IMAGE_RETRY), "participant"),
         )
-        for person in counted.prefetch_related("flags").iterator(2000):
+        flags = defaultdict(list)
+        for flag in Flag.objects.filter(participant__in=selection.participants()).order_by("pk"):
+            flags[flag.participant_id].append(f"{flag.rule}: {flag.reason}")
+        for person in counted.iterator(2000):
             finished = person.finished_at
             row = [
                 person.code,
                 person.kind,
                 person.included,
                 person.status,
-                " ".join(f"{flag.rule}: {flag.reason}" for flag in person.flags.all()),
+                " ".join(flags.get(person.pk, ())),
                 person.use,
                 person.payment,
                 person.bonus,
