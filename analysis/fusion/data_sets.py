@@ -1,10 +1,10 @@
 """A data set: an immutable table of images by attributes."""
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+import msgspec
 import numpy as np
 import pandas as pd
 
@@ -71,7 +71,7 @@ class DataSet:
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "DataSet":
-        stored = json.loads(content)
+        stored = msgspec.json.decode(content)
         return cls(
             stored["name"],
             tuple(stored["images"]),
@@ -92,7 +92,8 @@ class DataSet:
         return replace(self, attributes=tuple(attributes))
 
     def to_bytes(self) -> bytes:
-        return json.dumps(self.preview(len(self.values)), allow_nan=False).encode()
+        # msgspec writes NaN as null.
+        return msgspec.json.encode(self.preview(0) | {"images": self.images, "values": self.values.tolist()})
 
     def preview(self, rows: int = 10) -> dict[str, Any]:
         """Its description and first rows as plain data, with None for gaps."""

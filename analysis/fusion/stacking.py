@@ -92,14 +92,14 @@ def check_analysable(table: pd.DataFrame) -> None:
         raise InputError(
             f"{size} attributes need more than {size} images rated on them, and there are {rows}."
         )
-    if flat := [name for name in table.columns if table[name].nunique() < 2]:
+    if flat := [name for name in table.columns if not _varies(table[name])]:
         raise InputError(f"{name_some(flat)} does not vary among the images used. Leave it out.")
     check_not_redundant(table)
 
 
 def check_not_redundant(table: pd.DataFrame) -> None:
     complete = table.dropna()
-    if len(complete) > table.shape[1] and (complete.nunique() > 1).all():
+    if len(complete) > table.shape[1] and all(_varies(complete[name]) for name in complete):
         values, vectors = np.linalg.eigh(complete.corr())
         if values[0] < SINGULAR:
             names = name_some(list(table.columns[np.abs(vectors[:, 0]) > 0.01]), 8)
@@ -111,7 +111,11 @@ def _unusable(match: Match, ratings: pd.Series) -> str | None:
         return "The mapping leaves it out."
     if len(ratings) < MIN_IMAGES:
         return f"Fewer than {MIN_IMAGES} images were rated on it."
-    return "It is the same for every image." if ratings.nunique() < 2 else None
+    return None if _varies(ratings) else "It is the same for every image."
+
+
+def _varies(ratings: pd.Series) -> bool:
+    return bool(ratings.min() < ratings.max())
 
 
 def _scale_ends(parts: list[tuple[Match, pd.Series]]) -> tuple[list[tuple[float, float]], bool]:
@@ -154,7 +158,7 @@ def _merging_warnings(images: pd.Index) -> list[str]:
 
 def _spelling_warnings(images: pd.Index) -> list[str]:
     first_spelling: dict[str, str] = {}
-    for image in images:
+    for image in images.tolist():
         plain = _EXTENSION.sub("", unicodedata.normalize("NFKC", image).casefold())
         if first_spelling.setdefault(plain, image) != image:
             pair = name_some([first_spelling[plain], image])

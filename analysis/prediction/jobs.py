@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 Report = Callable[[float], None]
 _IMAGES, _RATINGS, _FEATURES = "images.json", "ratings.json", "features.table"
+_REFERENCED = ("name", "content_hash", "source")
 
 
 def predictors_of(project: Project) -> QuerySet[Analysis]:
@@ -41,7 +42,7 @@ def predictor_of(analysis: Analysis) -> Predictor:
 
 
 def picture_of(stimulus: Stimulus) -> Picture:
-    return _picture(_reference(stimulus))
+    return _picture(_reference(stimulus.name, stimulus.content_hash, str(stimulus.source.name)))
 
 
 def start_training(
@@ -57,7 +58,8 @@ def start_training(
 
     _check_usable(collection, dataset.project)
     ratings = datasets.table_of(dataset).frame()[list(targets)].dropna(how="all")
-    stimuli = {stimulus.pk: stimulus for stimulus in collection.kept_stimuli}
+    rows = collection.kept_stimuli.values_list("pk", "set_id", "parent_id", *_REFERENCED, named=True)
+    stimuli = {stimulus.pk: stimulus for stimulus in rows}
     index = FileIndex({pk: stimulus.name for pk, stimulus in stimuli.items()})
     matches = {name: index.matches(name) for name in ratings.index}
     found = {name: stimuli[pks[0]] for name, pks in matches.items() if len(pks) == 1}
@@ -74,7 +76,7 @@ def start_training(
         )
     choose_targets(ratings.loc[list(found)], settings)
     images = [
-        _reference(each)
+        _reference(each.name, each.content_hash, each.source)
         | {"rated_as": name, "set": each.set_id or -each.pk, "photograph": each.parent_id or each.pk}
         for name, each in found.items()
     ]
@@ -95,8 +97,9 @@ def start_prediction(*, predictor: Analysis, collection: Collection) -> Analysis
     _check_usable(collection, predictor.project)
     if not predictors_of(predictor.project).filter(pk=predictor.pk).exists():
         raise InputError("This report holds no predictor.")
+    images = [_reference(*row) for row in collection.kept_stimuli.values_list(*_REFERENCED)]
     inputs = {
-        _IMAGES: json.dumps([_reference(stimulus) for stimulus in collection.kept_stimuli]).encode(),
+        _IMAGES: json.dumps(images).encode(),
         PREDICTOR_FILE: files.read(predictor.results[PREDICTOR_FILE]),
     }
     title = f"Predicted {name_some(predictor.parameters['targets'], 3)} for {collection}"
@@ -155,9 +158,9 @@ def _check_usable(collection: Collection, project: Project) -> None:
         raise InputError(f"“{collection}” has no images.")
 
 
-def _reference(stimulus: Stimulus) -> dict[str, Any]:
+def _reference(name: str, content_hash: str, source: str) -> dict[str, Any]:
     """An image never changes, so an analysis refers to its file instead of copying it."""
-    return {"name": stimulus.name, "digest": stimulus.content_hash, "stored": stimulus.source.name}
+    return {"name": name, "digest": content_hash, "stored": source}
 
 
 def _picture(reference: dict[str, Any]) -> Picture:

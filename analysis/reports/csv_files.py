@@ -1,8 +1,13 @@
 """Result tables as CSV."""
 
+from math import isnan
+
+import numpy as np
 import pandas as pd
 
 from studies.cells import guard_cell
+
+FLOAT_FORMAT = "%.12g"
 
 
 def csv_bytes(table: pd.DataFrame, *, simulated: bool) -> bytes:
@@ -10,4 +15,10 @@ def csv_bytes(table: pd.DataFrame, *, simulated: bool) -> bytes:
     marked = table.assign(simulated=str(simulated).lower())
     for column in table.select_dtypes(exclude="number"):
         marked[column] = table[column].map(str).map(guard_cell)
-    return marked.to_csv(index=False, float_format="%.12g", lineterminator="\r\n").encode()
+    # pandas is slower, as it asks of each number through several calls whether it is missing.
+    for place, dtype in enumerate(marked.dtypes):
+        if dtype == "float64":
+            numbers = marked.iloc[:, place].tolist()
+            texts = ["" if isnan(number) else FLOAT_FORMAT % number for number in numbers]
+            marked.isetitem(place, np.array(texts, dtype=object))
+    return marked.to_csv(index=False, float_format=FLOAT_FORMAT, lineterminator="\r\n").encode()
