@@ -77,18 +77,22 @@ def fill(study: Study, participants: int) -> None:
         return client.generic(method, path, body or b"", "application/json", headers=headers).content
 
     take_part(call, study.link_key)
-    model = study.participants.latest("pk")
-    first_trial = model.trials.earliest("pk").pk
-    shift = f"{Trial.objects.aggregate(last=Max('pk'))['last'] + 1 - first_trial} + (n - 1) * 20"
+    copy_participant(study.participants.latest("pk"), participants - 1)
+
+
+def copy_participant(model: Participant, copies: int) -> None:
+    """With the trials and answers. `model` must be the newest participant."""
+    first_trial, trials = model.trials.earliest("pk").pk, model.trials.count()
+    shift = f"{Trial.objects.aggregate(last=Max('pk'))['last'] + 1 - first_trial} + (n - 1) * {trials}"
     renamed = {name: f"{name} || n" for name in ("code", "token", "external_id")}
     with transaction.atomic():
-        _copy(Participant, f"id = {model.pk}", participants - 1, id="id + n", **renamed)
+        _copy(Participant, f"id = {model.pk}", copies, id="id + n", **renamed)
         mine = f"participant_id = {model.pk}"
-        _copy(Trial, mine, participants - 1, id=f"id + {shift}", participant_id="participant_id + n")
+        _copy(Trial, mine, copies, id=f"id + {shift}", participant_id="participant_id + n")
         _copy(
             Response,
-            f"trial_id BETWEEN {first_trial} AND {first_trial + 19}",
-            participants - 1,
+            f"trial_id BETWEEN {first_trial} AND {first_trial + trials - 1}",
+            copies,
             trial_id=f"trial_id + {shift}",
         )
 
@@ -106,8 +110,11 @@ def _copy(model: Any, where: str, copies: int, **changed: str) -> None:
 
 
 class Server:
-    def __init__(self, port: int, process: psutil.Process) -> None:
-        self.port, self.process = port, process
+    def __init__(self, port: int, process: psutil.Process, start_seconds: float) -> None:
+        self.port, self.process, self.start_seconds = port, process, start_seconds
+
+    def memory_bytes(self) -> int:
+        return sum(each.memory_info().rss for each in self.process.children(recursive=True))
 
     def cpu_seconds(self) -> float:
         """Of the web server, the workers and the sweeper together."""
@@ -121,11 +128,12 @@ def serving() -> Iterator[Server]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [sys.executable, "-m", "cogsite", "serve", "--port", str(port)]
+    started = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         try:
             assert process.stdout
             process.stdout.readline()
-            server = Server(port, psutil.Process(process.pid))
+            server = Server(port, psutil.Process(process.pid), time.perf_counter() - started)
             # Until the workers have started, and the installation is idle.
             while True:
                 before = server.cpu_seconds()
