@@ -2,7 +2,10 @@
 name: cogsite
 
 x-logging: &logging
-  driver: local
+  driver: json-file
+  options:
+    max-size: 20m
+    max-file: "5"
 
 x-cogsite: &cogsite
   image: cogsite
@@ -57,7 +60,7 @@ services:
     <<: *cogsite
     command: web --host 0.0.0.0
     healthcheck:
-      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/health')"]
+      test: python -c "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/health')"
       interval: 30s
       start_period: 1m
 
