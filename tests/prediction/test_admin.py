@@ -109,6 +109,27 @@ def test_compares_observed_with_imputed_attributes(admin, project, dataset, new_
     assert analysis.simulated
 
 
+@pytest.mark.parametrize(
+    ("simulated", "word", "wrong_word"), [(True, "Simulated", "Human"), (False, "Human", "Simulated")]
+)
+def test_ratings_are_called_human_only_if_they_are(admin, project, scenes, simulated, word, wrong_word):
+    dataset = save_dataset(project, DataSet.from_means("Scenes", scenes[1], simulated=simulated))
+    trained = finished(admin.post(admin_url(dataset, "train"), form(collect(project, "Rated", scenes[0]))))
+    figure, page = (files.read(trained.results[name]).decode() for name in ("scatter_1.svg", "report.html"))
+    assert f"{word} rating: light" in figure
+    assert f">{word}<" in page and f">{wrong_word}<" not in page
+
+
+def test_no_image_is_among_both_the_highest_and_the_lowest(admin, project, dataset, scenes, new_scenes):
+    trained = finished(admin.post(admin_url(dataset, "train"), form(collect(project, "Rated", scenes[0]))))
+    for count in (1, 3):
+        few = collect(project, f"{count} new", new_scenes[0][:count])
+        predicted = finished(admin.post(admin_url(trained, "apply"), {"collection": few.pk}))
+        page = files.read(predicted.results["report.html"]).decode()
+        assert [page.count(f"<h4>{each.name}<") for each in new_scenes[0][:count]] == [1] * count
+        assert ("Predicted lowest" in page) == (count > 1)
+
+
 def test_a_study_gives_a_ceiling_only_while_its_means_are_those_of_the_data_set(project):
     study = opened(rating_study(make_images(project, 6)))
     for _ in range(3):

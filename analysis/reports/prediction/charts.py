@@ -27,7 +27,7 @@ def scatter_chart(held_out: pd.DataFrame, *, target: str, classify: bool, simula
             middle = held_out["human_rating"].mean()
             axes.axline((middle, middle), slope=1, color=MUTED, linewidth=1.2, linestyle=_DASHED)
         axes.set_xlabel("Model score for the positive class" if classify else "Model prediction")
-        axes.set_ylabel(f"Human rating: {plain_label(target, 28)}")
+        axes.set_ylabel(f"{'Simulated' if simulated else 'Human'} rating: {plain_label(target, 28)}")
         axes.grid()
     caption = "Each dot is an image, predicted by a model that had not seen it."
     return Chart(caption + ("" if classify else " On the dashed line, prediction and rating agree."), files)

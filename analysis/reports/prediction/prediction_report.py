@@ -59,7 +59,10 @@ def prediction_files(
 
 
 def _extremes(target: Target, predictions: pd.DataFrame, pictures: Sequence[Picture]) -> dict[str, Any]:
-    name, size = target.name, min(GALLERY_SIZE, (len(predictions) + 1) // 2)
+    name = target.name
+    highest = predictions.nlargest(min(GALLERY_SIZE, (len(predictions) + 1) // 2), name)
+    lowest = predictions.drop(highest.index).nsmallest(GALLERY_SIZE, name)
+    galleries = {"Predicted highest": highest, "Predicted lowest": lowest}
 
     def cards(rows: pd.DataFrame) -> list[dict[str, Any]]:
         return [
@@ -74,8 +77,5 @@ def _extremes(target: Target, predictions: pd.DataFrame, pictures: Sequence[Pict
     return {
         "name": name,
         "meaning": f"chance of a rating above {target.threshold:.4g}" if target.classify else "",
-        "galleries": {
-            "Predicted highest": cards(predictions.nlargest(size, name)),
-            "Predicted lowest": cards(predictions.nsmallest(size, name)),
-        },
+        "galleries": {heading: cards(rows) for heading, rows in galleries.items() if len(rows)},
     }

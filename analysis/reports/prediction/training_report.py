@@ -71,8 +71,9 @@ def _galleries(
     ratings = held_out["human_rating"].to_numpy()
     predictions = calibration.estimates(held_out["model_prediction"].to_numpy())[0]
     errors = np.abs(predictions - (ratings > target.threshold if target.classify else ratings))
+    rated_by = "Simulated" if training.predictor.simulated else "Human"
     cards = [
-        card(pictures[held_out.index[row]], {"Human": ratings[row], "Model": predictions[row]})
+        card(pictures[held_out.index[row]], {rated_by: ratings[row], "Model": predictions[row]})
         for ranked in (np.argsort(errors), np.argsort(-errors))
         for row in ranked[: min(GALLERY_SIZE, len(errors) // 2)]
     ]
