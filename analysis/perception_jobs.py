@@ -91,5 +91,5 @@ def _compute(analysis: Analysis, inputs: Files, report: Callable[[float], None])
 FUSE, EFA, SEM = "fuse", "efa", "sem"
 PERCEPTION_KINDS = {
     name: AnalysisKind(name, label, gather=None, compute=_compute)
-    for name, label in {FUSE: "Fused model", EFA: "Factor analysis", SEM: "Structural model"}.items()
+    for name, label in {FUSE: "Perception model", EFA: "Factor analysis", SEM: "Structural model"}.items()
 }

@@ -45,6 +45,14 @@ def _about_the_model(results: Results) -> Iterator[str]:
             f"{counted(count, 'factor')} ({status})" for count, status in results.proposed.passed_over.items()
         ]
         yield f"Proposals with {listed(tried)} gave no result, so this one has fewer factors."
+    if (proposed := results.proposed) and results.exploration:
+        factors = results.exploration.analysis.loadings.shape[1]
+        if factors != proposed.training_factors:
+            yield (
+                f"All the images give {counted(factors, 'factor')}, but the {proposed.training_images:,} "
+                f"that the model was proposed from gave {proposed.training_factors}. To propose from "
+                f"{factors}, give that number of factors in the settings."
+            )
 
 
 def _about_the_fit(fitted: Fitted) -> Iterator[str]:

@@ -204,4 +204,4 @@ def _propose(
         proposal, passed_over = first, {}
     held_out_copies = None if completed is None else completed[:, held_out]
     tested = attempt_model(proposal.text, table[held_out], held_out_copies, fix_negative_variances=True)
-    return Proposed(proposal, passed_over, len(training), tested)
+    return Proposed(proposal, passed_over, len(training), most, tested)

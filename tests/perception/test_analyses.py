@@ -3,6 +3,7 @@
 import argparse
 import io
 import json
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ import pytest
 
 from analysis.commands.perception import add_parsers
 from analysis.fusion.analyses import fuse
+from analysis.fusion.cautions import cautions
 from analysis.fusion.comparison import compare
 from analysis.fusion.data_sets import DataSet
 from analysis.fusion.model_editing import PAPER_FACTORS, paper_template
@@ -19,6 +21,7 @@ from analysis.fusion.simulated import simulated_data_sets
 from analysis.fusion.stacking import stack_data_sets
 from analysis.fusion.steps import run_fusion
 from analysis.fusion.summaries import summarise
+from analysis.reports.perception.canvas import short_number
 from analysis.reports.perception.path_diagram import BOX_HEIGHT, BOX_WIDTH, lay_out
 from analysis.stats.perception.model import Model
 from analysis.stats.perception.model_text import parse_model
@@ -143,6 +146,25 @@ def test_the_proposal_finds_the_factors_and_gives_a_reason_for_each_drop():
         ("noise", True)
     ]
     assert (summary["held_out_fit"]["n"], summary["fit"]["n"]) == (425, 1700)
+
+
+def test_the_diagram_and_the_table_give_the_same_correlations(fused):
+    rows = table(fused, "parameters.csv").query("op == '~~' and lhs != rhs")
+    written = re.findall(r">([^<>]+)</text>", fused["path_diagram.svg"].decode())
+    in_table = written[written.index("Correlations") : written.index("5")]
+    drawn = [text for text in in_table if re.fullmatch(r"\W?\.\d\d", text)]
+    assert len(drawn) == 15
+    assert sorted(drawn) == sorted(map(short_number, rows["std_all"]))
+
+
+def test_a_proposal_from_one_data_set_says_why_it_lacks_a_factor_that_all_the_images_give():
+    page = fuse(DATA_SETS[:1], title="One")["report.html"].decode()
+    assert "All the images give 4 factors, but the 675 that the model was proposed from gave 3." in page
+    assert "Loadings here are those of the 675 images" in page
+    assert "Fused" not in page
+    as_advised = results_of(DATA_SETS[:1], factors=4)
+    assert "natural_lighting" in as_advised.fitted.solution.model.attributes
+    assert not any("All the images give" in caution for caution in cautions(as_advised))
 
 
 def test_nothing_is_proposed_for_noise():

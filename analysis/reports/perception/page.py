@@ -12,7 +12,7 @@ from analysis.stats.perception.fit_indices import FitIndices
 from analysis.stats.perception.results import PRIORS, Proposed, Results
 from cogsite.wording import counted, listed
 
-_KICKERS = {"efa": "Factor analysis", "sem": "Structural equation model", "fuse": "Fused perception model"}
+_KICKERS = {"efa": "Factor analysis", "sem": "Structural equation model", "fuse": "Perception model"}
 _FAILURES = {
     "mistyped": "The model could not be read.",
     "unidentified": "These data cannot determine the model.",
@@ -34,9 +34,10 @@ def perception_page(
     stack, attempt, fitted = results.stack, results.attempt, results.fitted
     images = results.exploration.n if results.exploration and results.kind == "efa" else len(stack.table)
     sample = [counted(images, "image"), counted(len(results.correlation), "attribute")]
+    is_fused = len(stack.sources) > 1
     context = {
         "title": title,
-        "kicker": _KICKERS[results.kind],
+        "kicker": "Fused perception model" if is_fused else _KICKERS[results.kind],
         "kind": results.kind,
         "simulated": stack.simulated,
         "sample": [counted(len(stack.sources), "data set")] * (results.kind == "fuse") + sample,

@@ -65,15 +65,12 @@ def path_diagram(attempt: Attempt, fitted: Fitted, stack: Stack) -> Chart:
         _draw_arrows(axes, nodes, fitted)
         _draw_nodes(axes, nodes, fitted, stack)
         unlinked = [set(pair.factors) for pair in attempt.unlinked]
-        correlation = fitted.solution.correlation
+        correlations = {pair: _correlation(fitted, *pair) for pair in combinations(independent, 2)}
         marked = {
-            (a, b): short_number(correlation[a][b]) + "†" * ({a, b} in unlinked)
-            for a, b in combinations(independent, 2)
+            pair: short_number(value) + "†" * (set(pair) in unlinked) for pair, value in correlations.items()
         }
         if as_arcs:
-            _draw_arcs(
-                axes, nodes, {pair: text for pair, text in marked.items() if correlation[pair[0]][pair[1]]}
-            )
+            _draw_arcs(axes, nodes, {pair: text for pair, text in marked.items() if correlations[pair]})
         elif tabled:
             _draw_correlations(axes, tabled, marked, bottom)
         colour = SIMULATED if fitted.indices.verdict == "poor" or attempt.zeroed else MUTED
@@ -198,6 +195,15 @@ def _clear_spot(lines: np.ndarray, index: int) -> np.ndarray:
     rest = np.delete(lines, index, axis=0)
     others = np.linspace(rest[:, 0], rest[:, 1], 60).reshape(-1, 2)
     return spots[np.linalg.norm(spots[:, None] - others, axis=2).min(axis=1, initial=0.24).argmax()]
+
+
+def _correlation(fitted: Fitted, first: str, second: str) -> float:
+    """The tables' estimate. After pooling, it differs a little from what the pooled parameters imply."""
+    estimates = fitted.solution.parameters["std_all"]
+    for relation in (f"{first} {COVARIANCE} {second}", f"{second} {COVARIANCE} {first}"):
+        if relation in estimates:
+            return estimates[relation]
+    return fitted.solution.correlation[first][second]
 
 
 def _draw_arcs(axes: Axes, nodes: dict[str, Node], correlations: dict[tuple[str, str], str]) -> None:

@@ -94,6 +94,8 @@ class Proposed:
     passed_over: dict[int, str]
     """Larger numbers of factors that were tried first, with the status of each."""
     training_images: int
+    training_factors: int
+    """How many factors those images gave."""
     held_out: Attempt
 
 
