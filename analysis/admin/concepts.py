@@ -10,6 +10,7 @@ from analysis.concepts.jobs import CONCEPTS, MARGINALS, Part, start_concepts, st
 from analysis.models import Analysis
 from revision.engine.concepts import settings as limits
 from revision.engine.concepts.settings import MarginalSettings
+from revision.engine.conditions import ORIGINAL
 from studies.admin import panels
 from studies.admin.base import edit_page
 from studies.admin.choices import ImageChoice
@@ -89,6 +90,8 @@ class MarginalsForm(forms.Form):
             field = self.fields[name]
             assert isinstance(field, forms.TypedChoiceField)
             field.choices, field.coerce = list(choices.items()), parts.get
+        # The paper's kappa is that of unedited photographs.
+        self.fields["images"].initial = f"{collection.pk}:{ORIGINAL}"
 
 
 @CollectionAdmin.extend

@@ -75,7 +75,13 @@ def test_kappa_equals_the_commands_and_runs_again_once_the_images_are_gone(photo
     expected = (tmp_path / "out" / "kappa.csv").read_bytes()
     assert [download(admin, analysis, "kappa.csv") for analysis in Analysis.objects.all()] == [expected] * 2
     assert first.summary["mean"]["difference"] < 0
-    assert "With 2 images" in admin.get(admin_url(first, "report")).text
+    page = admin.get(admin_url(first, "report")).text
+    assert "With 2 images" in page and "the two can disagree" in page
+    assert "the unblurred images" in page
+
+
+def test_kappa_starts_from_the_originals_of_sets(triples, admin):
+    assert f'value="{triples.pk}:original" selected' in admin.get(admin_url(triples, "marginals")).text
 
 
 def test_two_conditions_are_paired_over_the_sets_that_have_both(triples, admin):

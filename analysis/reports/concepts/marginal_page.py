@@ -72,7 +72,7 @@ def _headline(design: Design, difference: Difference) -> str:
     row, noun = difference.overall(measure), NAMES[measure].lower()
     first, second = (f"“{label}”" for label in design.labels)
     if design.statistic == "kappa":
-        first, second = "The blurred copy", "the original images"
+        first, second = "The blurred copy", "the unblurred images"
     if row["p"] > ALPHA:
         return f"{first} and {second} do not detectably differ in their share of {noun}."
     return f"{first} has {'more' if row['difference'] > 0 else 'fewer'} {noun} than {second}."
