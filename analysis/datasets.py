@@ -70,6 +70,23 @@ def import_upload(previewed: Dataset, *, name: str, scale: tuple[float, float] |
 
 def datasets_from_study(*, study: Study, simulated: bool) -> list[Dataset]:
     """The included participants' means as they are now: one data set for each rating block."""
+    return [save_dataset(study.project, table, study=study) for table in _study_tables(study, simulated)]
+
+
+def current_datasets(*, study: Study, simulated: bool) -> list[Dataset]:
+    """As `datasets_from_study`, but a data set that still holds those means is used again."""
+    earlier = {_content(table_of(each)): each for each in study.datasets.filter(simulated=simulated)}
+    return [
+        earlier.get(_content(table)) or save_dataset(study.project, table, study=study)
+        for table in _study_tables(study, simulated)
+    ]
+
+
+def _content(table: DataSet) -> bytes:
+    return replace(table, name="").to_bytes()
+
+
+def _study_tables(study: Study, simulated: bool) -> list[DataSet]:
     from analysis.fusion.reading import read_data_set
 
     blocks = list(study.blocks.filter(kind=RATING.kind))
@@ -83,4 +100,4 @@ def datasets_from_study(*, study: Study, simulated: bool) -> list[Dataset]:
         name = study.name if len(blocks) == 1 else f"{study.name}, block {block.position}"
         ratings = b"".join(ratings_table(selection).csv())
         tables.append(read_data_set(ratings, name=name + " (simulated)" * simulated, simulated=simulated))
-    return [save_dataset(study.project, table, study=study) for table in tables]
+    return tables

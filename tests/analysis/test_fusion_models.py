@@ -205,6 +205,14 @@ def test_a_bridging_study_is_created_and_its_results_link_the_factors(admin, pro
     assert "Data sets added: Bridge between calm and odd (simulated)" in shown
     assert "No longer unlinked: calm and odd" in shown
 
+    admin.post(admin_url(study, "fuse_back"), {"simulated": ""})
+    assert study.datasets.count() == 1
+    admin.post(admin_url(study, "simulate"), {"participants": 2, "effect": "none", "seed": 1})
+    run_jobs()
+    renewed = admin.post(admin_url(study, "fuse_back"), {"simulated": ""}).url
+    assert study.datasets.count() == 2
+    assert renewed.endswith(f"data={study.datasets.first().pk}")
+
 
 def test_roles_hold_and_models_of_other_projects_are_out_of_reach(admin, researcher, project):
     other = create_project(name="Other", owner=researcher)

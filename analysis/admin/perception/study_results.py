@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
-from analysis.datasets import datasets_from_study
+from analysis.datasets import current_datasets, datasets_from_study
 from analysis.models import FollowUp
 from studies.admin import panels
 from studies.admin.base import action
@@ -20,7 +20,7 @@ from studies.models import Study
 @action
 def fuse_back(self: StudyAdmin, request: HttpRequest, study: Study) -> HttpResponse:
     follow_up = get_object_or_404(FollowUp, study=study)
-    made = datasets_from_study(study=study, simulated="simulated" in request.POST)
+    made = current_datasets(study=study, simulated="simulated" in request.POST)
     query = urlencode([("data", dataset.pk) for dataset in made])
     return redirect(f"{reverse('admin:analysis_analysis_add_data', args=[follow_up.analysis_id])}?{query}")
 
