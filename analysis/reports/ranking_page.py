@@ -141,7 +141,9 @@ def _direction(share: Row) -> str:
 
 def _share_cell(share: Row) -> Cell:
     low, high = (percent(share[bound]).removesuffix("%") for bound in ("ci_low", "ci_high"))
-    return Cell(percent(share["ratio"]), f"{low}\N{EN DASH}{high}", _direction(share))
+    # A dash before “>99.9” would read as an arrow.
+    between = " to " if high.startswith(">") else "\N{EN DASH}"
+    return Cell(percent(share["ratio"]), f"{low}{between}{high}", _direction(share))
 
 
 def _sample(trials: Trials) -> list[str]:

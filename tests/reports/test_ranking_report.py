@@ -161,3 +161,13 @@ def test_one_block_is_shown_with_and_without_the_excluded_but_never_with_drop_ou
     assert re.search(r"a ranked first75\.0%.*60\.0%", words(files))
     with pytest.raises(InputError, match="no rows from block 4"):
         analyse_rankings(data, name="r.csv", title="t", block=4)
+
+
+def test_an_interval_that_reaches_almost_to_100_does_not_look_like_an_arrow():
+    orders = ["abc", "bca", "cab", "acb", "bac", "abc"]
+    rows = [[f"p{number // 3}", f"s{number % 3}", *order] for number, order in enumerate(orders)]
+    text = words(
+        analyse_rankings(table("participant,set,first,second,third", rows), name="r.csv", title="Pilot")
+    )
+    assert "<0.1 to >99.9" in text
+    assert "\N{EN DASH}>" not in text

@@ -74,6 +74,7 @@ def test_a_tryout_says_that_hed_is_missing(submit, admin, settings, tmp_path):
     run_jobs()
     page = admin.get(url).text
     assert "HED edges are missing" in page and "Run on" not in page
+    assert "Open a revised picture" not in page
 
 
 def test_only_members_see_results_and_only_editors_act(tryout, project):
