@@ -3,6 +3,7 @@ from contextlib import closing
 
 import httpx
 import pytest
+from django.db import connection
 
 from cogsite import services
 from cogsite.errors import InputError
@@ -86,3 +87,13 @@ def test_serve_copies_sqlite_before_it_migrates(tmp_path):
     with closing(sqlite3.connect(copy)) as database:
         assert database.execute("SELECT username FROM auth_user").fetchall() == [("before",)]
         assert not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'studies_study'").fetchall()
+
+
+@pytest.mark.servers
+@pytest.mark.django_db
+def test_postgresql_gives_up_on_a_silent_machine_within_a_minute():
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT name, setting::int FROM pg_settings WHERE name LIKE 'tcp%'")
+        tcp = dict(cursor.fetchall())
+    assert 0 < tcp["tcp_keepalives_idle"] + tcp["tcp_keepalives_interval"] * tcp["tcp_keepalives_count"] < 60
+    assert 0 < tcp["tcp_user_timeout"] < 60_000
