@@ -85,7 +85,10 @@ def measure(scale: int, folder: Path, wanted: re.Pattern[str], results: Results)
     # Last, as it imports the commands, which a web process does not.
     results.failures += untimed(requests)
     names = [name for name in pages_commands.ARGUMENTS if wanted.search(f"cogsite {name}")]
-    for name, seconds in pages_commands.time_commands(names, built.inputs).items():
+    for name, seconds, complaint in pages_commands.time_commands(names, built.inputs):
+        if complaint:
+            results.failures.append(f"cogsite {name} at {scale}x: {complaint}")
+            continue
         results.commands.setdefault(name, []).append(seconds)
         if name == "--help" and seconds > HELP_LIMIT_S:
             results.failures.append(f"cogsite --help takes {seconds:.1f} s")

@@ -26,7 +26,7 @@ ARGUMENTS = {
     "analyse sem": "{inputs}/a.csv --model {inputs}/a-model.txt --out {out}/sem",
     "analyse fuse": "{inputs}/a.csv {inputs}/b.csv --model {inputs}/model.txt --out {out}/fuse",
     "analyse revisions": "{inputs}/sets --scores {inputs}/scores.csv --out {out}/revisions",
-    "predictor attributes": "{inputs}/a.csv {inputs}/b.csv --target s0_0 --out {out}/attributes",
+    "predictor attributes": "{inputs}/rated.csv {inputs}/b.csv --target s0_0 --out {out}/attributes",
 }
 ELSEWHERE = {
     "serve": "timed with the downloads",
@@ -47,21 +47,19 @@ def commands() -> Iterator[str]:
             yield from [f"{name} {part}" for group in groups for part in group.choices] or [name]
 
 
-def time_commands(names: list[str], inputs: Path) -> dict[str, float]:
-    seconds = {}
+def time_commands(names: list[str], inputs: Path) -> Iterator[tuple[str, float, str]]:
+    """Each one's seconds, and what it said if it failed."""
     with tempfile.TemporaryDirectory() as out:
         for name in ARGUMENTS:
             if name in names or (name == "backup" and "restore" in names):
                 arguments = [each.format(inputs=inputs, out=out) for each in ARGUMENTS[name].split()]
                 home = {"COGSITE_HOME": f"{out}/empty"} if name == "restore" else {}
-                seconds[name] = run([*name.split(), *arguments], **home)
-    return seconds
+                yield name, *_run([*name.split(), *arguments], **home)
 
 
-def run(arguments: list[str], **environment: str) -> float:
+def _run(arguments: list[str], **environment: str) -> tuple[float, str]:
     started = time.perf_counter()
     command = [sys.executable, "-m", "cogsite", *arguments]
     result = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
-    if result.returncode:
-        sys.exit(f"cogsite {' '.join(arguments)} failed: {result.stderr}")
-    return time.perf_counter() - started
+    complaint = f"status {result.returncode}: {result.stderr}" if result.returncode else ""
+    return time.perf_counter() - started, complaint

@@ -26,6 +26,7 @@ from analysis.models import Analysis
 from analysis.perception_jobs import FUSE, start_model
 from analysis.prediction.jobs import TRAINING
 from analysis.prediction.settings import PREDICTOR_FILE
+from analysis.prediction.targets import MAX_IMAGES
 from analysis.study_reports import start_study_reports
 from benchmarks.fusion_coverage import random_fusion
 from benchmarks.pages_snapshot import Snapshot
@@ -168,9 +169,10 @@ def _fuse(project: Project, scale: int, inputs: Path) -> Analysis:
         table.to_csv(inputs / f"{name}.csv", index_label="image")
         data_sets.append(DataSet.from_means(name, table))
         save_dataset(project, data_sets[-1])
-    # The most that a predictor learns from is 10,000 images.
     first = data_sets[0].frame()
-    save_dataset(project, DataSet.from_means("rated", first[: min(RATED_IMAGES * scale, 10_000)]))
+    rated = first[: min(RATED_IMAGES * scale, MAX_IMAGES)]
+    rated.to_csv(inputs / "rated.csv", index_label="image")
+    save_dataset(project, DataSet.from_means("rated", rated))
     save_dataset(project, DataSet.from_means("previewed", first), imported=False)
     (inputs / "a-model.txt").write_text("f =~ " + " + ".join(first.columns[:4]))
 
