@@ -22,6 +22,11 @@ if TYPE_CHECKING:
 
 # Leaves room for the number that tells two of one name apart.
 MAX_NAME_LENGTH = 190
+# Those of a study's ratings that its means depend on. Writing and reading the rest would double the wait.
+_READ_COLUMNS = (
+    *("participant_kind", "included", "trial_kind"),
+    *("image", "attribute", "rating", "scale_min", "scale_max"),
+)
 
 
 def table_of(dataset: Dataset) -> DataSet:
@@ -98,6 +103,6 @@ def _study_tables(study: Study, simulated: bool) -> list[DataSet]:
         if not selection.participants().included().exists():
             raise InputError(f"No {selection.kind} participant has finished this study and been included.")
         name = study.name if len(blocks) == 1 else f"{study.name}, block {block.position}"
-        ratings = b"".join(ratings_table(selection).csv())
+        ratings = b"".join(ratings_table(selection).only(_READ_COLUMNS).csv())
         tables.append(read_data_set(ratings, name=name + " (simulated)" * simulated, simulated=simulated))
     return tables

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils.text import slugify
 
+from cogsite.deleting import delete_in_bulk
 from cogsite.errors import InputError
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import cancel
@@ -205,7 +206,7 @@ def _changing(study: Study, what: str, by: str) -> None:
         raise InputError("Real participants have seen this study, so it cannot change. Clone it instead.")
     # Their plans no longer match. A platform's test visit that finished may have been a real person.
     rehearsed = study.participants.exclude(kind=Participant.Kind.REAL)
-    rehearsed.filter(Q(platform=Participant.ANONYMOUS) | Q(finished_at=None)).delete()
+    delete_in_bulk(rehearsed.filter(Q(platform=Participant.ANONYMOUS) | Q(finished_at=None)))
     Slot.objects.filter(block__study=study).delete()
     cancel(Job.objects.filter(subject=study.job_subject))
     record(study, what, by)

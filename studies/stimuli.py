@@ -30,6 +30,7 @@ def store_stimulus(store: Store, *, source: bytes, suffix: str, image: Image, **
     return Stimulus(
         content_hash=content_hash(source),
         source=store(source, suffix),
+        source_bytes=len(source),
         display=store(encode_display(image), ".jpg"),
         thumbnail=store(encode_thumbnail(image), ".jpg"),
         width=image.width,

@@ -35,7 +35,6 @@ def test_a_zip_is_sent_while_its_members_are_read():
 
 
 def test_a_download_that_fails_part_way_is_no_zip(admin, draft):
-    Stimulus.objects.update(source_bytes=100)
     default_storage.delete(Stimulus.objects.last().source.name)
     received = io.BytesIO()
     with pytest.raises(FileNotFoundError):
