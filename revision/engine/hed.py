@@ -60,7 +60,8 @@ def load_hed(weights_dir: Path | None) -> Hed:
         )
         raise RevisionError(
             f"HED edges are missing. {place} ({type(error).__name__}). Put {FILE} from {REPOSITORY} on the "
-            "Hugging Face hub in a weights folder, or set edges to canny."
+            "Hugging Face hub in a weights folder (COGSITE_WEIGHTS), beside the backbone's weights. "
+            "Or set edges to canny."
         ) from error
     return network.requires_grad_(False)
 
