@@ -24,10 +24,18 @@ KINDS: dict[str, "AnalysisKind"] = {}
 
 class AnalysisKind:
     def __init__(
-        self, name: str, label: str, gather: Gather | None, compute: Compute, queue: str = GENERAL
+        self,
+        name: str,
+        label: str,
+        compute: Compute,
+        *,
+        gather: Gather | None = None,
+        queue: str = GENERAL,
+        predicted: bool = False,
     ) -> None:
-        """A kind without `gather` is given its inputs by `start_with`."""
+        """A kind without `gather` is given its inputs by `start_with`. `predicted` marks a model's output."""
         self.name, self.label, self.gather, self.compute = name, label, gather, compute
+        self.predicted = predicted
         self._job = JobKind(f"analyse_{name}", queue)
         self._job.handler(self._run)
         KINDS[name] = self

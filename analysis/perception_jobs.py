@@ -90,6 +90,6 @@ def _compute(analysis: Analysis, inputs: Files, report: Callable[[float], None])
 
 FUSE, EFA, SEM = "fuse", "efa", "sem"
 PERCEPTION_KINDS = {
-    name: AnalysisKind(name, label, gather=None, compute=_compute)
+    name: AnalysisKind(name, label, _compute)
     for name, label in {FUSE: "Perception model", EFA: "Factor analysis", SEM: "Structural model"}.items()
 }

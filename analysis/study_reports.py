@@ -109,6 +109,6 @@ def forget(participant: Participant) -> None:
 
 
 KIND_OF_BLOCK = {
-    RANKING.kind: AnalysisKind("rankings", "Rankings", partial(_gather, responses_table), _rankings),
-    RATING.kind: AnalysisKind("ratings", "Ratings", partial(_gather, ratings_table), _ratings),
+    RANKING.kind: AnalysisKind("rankings", "Rankings", _rankings, gather=partial(_gather, responses_table)),
+    RATING.kind: AnalysisKind("ratings", "Ratings", _ratings, gather=partial(_gather, ratings_table)),
 }

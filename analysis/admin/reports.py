@@ -38,6 +38,8 @@ class AnalysisAdmin(ProjectScopedAdmin[Analysis]):
         return KINDS[analysis.kind].label
 
     def data(self, analysis: Analysis) -> str:
+        if KINDS[analysis.kind].predicted:
+            return "Predicted from simulated" if analysis.simulated else "Predicted"
         return "Simulated" if analysis.simulated else "Real"
 
     def has_add_permission(self, request: HttpRequest) -> bool:

@@ -132,5 +132,5 @@ def _marginals(analysis: Analysis, inputs: Files, report: Callable[[float], None
     )
 
 
-CONCEPTS = AnalysisKind("concepts", "Concepts", _gather_image, _concepts, REVISION)
-MARGINALS = AnalysisKind("marginals", "Marginals", _gather_groups, _marginals, REVISION)
+CONCEPTS = AnalysisKind("concepts", "Concepts", _concepts, gather=_gather_image, queue=REVISION)
+MARGINALS = AnalysisKind("marginals", "Marginals", _marginals, gather=_gather_groups, queue=REVISION)

@@ -243,6 +243,6 @@ def _compare(analysis: Analysis, inputs: Files, report: Report) -> Files:
     return attribute_files(comparison, title=analysis.title)
 
 
-TRAINING = AnalysisKind("predictor", "Predictor", gather=None, compute=_train, queue=REVISION)
-PREDICTION = AnalysisKind("predictions", "Model predictions", gather=None, compute=_predict, queue=REVISION)
-ATTRIBUTES = AnalysisKind("from_attributes", "Prediction from ratings", gather=None, compute=_compare)
+TRAINING = AnalysisKind("predictor", "Predictor", _train, queue=REVISION)
+PREDICTION = AnalysisKind("predictions", "Model predictions", _predict, queue=REVISION, predicted=True)
+ATTRIBUTES = AnalysisKind("from_attributes", "Prediction from ratings", _compare)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import PurePosixPath
 
 from analysis.analyses import AnalysisKind, Files
 from analysis.models import Analysis
@@ -65,14 +64,13 @@ def start_scoring(
         "thresholds": dict(thresholds),
         "notes": [f"Left out, as dropped or held back: {counted(left_out, 'image')}."] if left_out else [],
     }
-    with files.storing(collection.project_id) as store:
-        return SCORING.start(
-            project=collection.project,
-            title=f"Scores of {collection}",
-            simulated=any(predictor.simulated for predictor in predictors),
-            parameters=parameters,
-            inputs={name: store(content, PurePosixPath(name).suffix) for name, content in inputs.items()},
-        )
+    return SCORING.start_with(
+        inputs,
+        project=collection.project,
+        title=f"Scores of {collection}",
+        simulated=any(predictor.simulated for predictor in predictors),
+        parameters=parameters,
+    )
 
 
 def _predictor_file(number: int) -> str:
@@ -115,4 +113,4 @@ def _score(analysis: Analysis, inputs: Files, report: Callable[[float], None]) -
 
 
 # Its inputs are stored when it starts, so there is nothing to gather.
-SCORING = AnalysisKind("scoring", "Model scores of sets", lambda analysis: {}, _score, REVISION)
+SCORING = AnalysisKind("scoring", "Model scores of sets", _score, queue=REVISION, predicted=True)

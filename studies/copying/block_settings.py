@@ -26,7 +26,4 @@ def attributes_of(block: Block) -> list[dict[str, Any]]:
 def cleaned_settings(kind: str, settings: Mapping[str, Any], project: Project) -> dict[str, Any]:
     """Values for `design.add_block` and `design.change_block`."""
     type_ = TYPES[kind]
-    form = filled_in(type_.form, {**type_.initial, **settings}, type_.choices(project))
-    # The form would put the questions in the library's order.
-    form.cleaned_data.get("attributes", []).sort(key=lambda each: form.data["attributes"].index(each["key"]))
-    return form.cleaned_data
+    return filled_in(type_.form, {**type_.initial, **settings}, type_.choices(project)).cleaned_data

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from django.contrib.auth.models import User
+from django.urls import reverse
 
 from analysis.analyses import run_again
 from analysis.datasets import datasets_from_study, save_dataset, table_of
@@ -77,6 +78,7 @@ def test_trains_from_a_data_set_and_applies_to_a_collection(admin, project, data
     predicted = finished(admin.post(admin_url(new, "predict"), {"predictor": trained.pk}))
     assert np.corrcoef(result(predicted, "predictions.csv")["light"], new_scenes[1]["light"])[0, 1] > 0.9
     assert "not human ratings" in admin.get(admin_url(predicted, "report")).text
+    assert admin.get(reverse("admin:analysis_analysis_changelist")).text.count(">Predicted</td>") == 1
 
     dataset.delete()
     again = run_again(trained)
