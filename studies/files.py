@@ -5,6 +5,7 @@ import re
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
@@ -19,6 +20,8 @@ Store = Callable[["bytes | File[bytes]", str], str]
 # The form of every stored file's name. A backup finds the files that rows name by it.
 NAME = re.compile(r"\d+/[0-9a-f]{2}/[0-9a-f]{32}(?:\.\w+)*", re.ASCII)
 CHUNK_BYTES = 2**18
+
+_held_deletions: ContextVar[list[str] | None] = ContextVar("held_deletions", default=None)
 
 
 @contextmanager
@@ -38,7 +41,7 @@ def storing(project_id: int) -> Iterator[Store]:
         # A commit whose reply was lost may have happened, and its rows would then name these files.
         raise
     except BaseException:
-        _delete(names)
+        delete_now(names)
         raise
 
 
@@ -54,7 +57,21 @@ def read_in_chunks(name: str | None) -> Iterator[bytes]:
 
 
 def delete_on_commit(names: Iterable[str]) -> None:
-    transaction.on_commit(partial(_delete, list(names)))
+    if (held := _held_deletions.get()) is None:
+        transaction.on_commit(partial(delete_now, list(names)))
+    else:
+        held.extend(filter(None, names))
+
+
+@contextmanager
+def holding_deletions() -> Iterator[list[str]]:
+    """Gives the names of the files that would be deleted inside, and leaves them to the caller."""
+    names: list[str] = []
+    token = _held_deletions.set(names)
+    try:
+        yield names
+    finally:
+        _held_deletions.reset(token)
 
 
 def delete_with_rows(model: type[models.Model], names_of: Callable[[Any], Iterable[str]]) -> None:
@@ -66,7 +83,7 @@ def delete_with_rows(model: type[models.Model], names_of: Callable[[Any], Iterab
     post_delete.connect(row_deleted, sender=model, weak=False)
 
 
-def _delete(names: list[str]) -> None:
+def delete_now(names: Iterable[str]) -> None:
     for name in filter(None, names):
         try:
             default_storage.delete(name)

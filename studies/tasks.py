@@ -1,8 +1,8 @@
 """Importing these registers their jobs and chores."""
 
-from studies import places, simulation, uploads
+from studies import deletion, places, simulation, uploads
 from studies.copying import imports
 from studies.quality import review
 from studies.recruitment import sona
 
-__all__ = ["imports", "places", "review", "simulation", "sona", "uploads"]
+__all__ = ["deletion", "imports", "places", "review", "simulation", "sona", "uploads"]

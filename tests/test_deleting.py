@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -8,9 +9,10 @@ from django.test.utils import CaptureQueriesContext
 
 from cogsite.deleting import delete_in_bulk
 from cogsite.jobs.models import Job
+from studies import files
 from studies.access import create_project
 from studies.models import Collection, Participant, Project, Study
-from tests.builders import Visitor, admin_url, make_sets, open_study
+from tests.builders import Visitor, admin_url, make_sets, open_study, run_jobs
 from tests.everything import make_everything
 
 
@@ -40,15 +42,25 @@ def test_leaves_the_rows_that_django_would(project, researcher):
         assert left != before, model
 
 
-def test_a_project_takes_its_files_and_jobs_with_it(admin, project):
-    def stored():
-        return {path for path in Path(settings.MEDIA_ROOT).rglob("*") if path.is_file()}
+def stored():
+    return {path for path in Path(settings.MEDIA_ROOT).rglob("*") if path.is_file()}
 
+
+def test_a_project_takes_its_jobs_with_it_and_a_worker_its_many_files(admin, project):
     before = stored()
     make_everything(project, "Mine")
-    assert stored() > before
     admin.post(admin_url(project, "delete"), {"post": "yes"})
-    assert (Project.objects.count(), Job.objects.count(), stored()) == (0, 0, before)
+    assert not Project.objects.exists() and stored() > before
+    # A backup finds its files by this pattern.
+    assert not files.NAME.search(json.dumps(Job.objects.get().parameters))
+    run_jobs()
+    assert (Job.objects.values_list("state", "parameters").get(), stored()) == (("done", {}), before)
+
+
+def test_a_few_files_go_at_once(admin, project):
+    before = stored()
+    admin.post(admin_url(make_sets(project, 1), "delete"), {"post": "yes"})
+    assert (Collection.objects.count(), Job.objects.count(), stored()) == (0, 0, before)
 
 
 def test_images_that_a_study_shows_cannot_go(draft, triples):

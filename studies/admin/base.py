@@ -16,9 +16,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_http_methods
 
-from cogsite.deleting import delete_in_bulk
 from cogsite.errors import InputError
 from studies.access import Role, projects_of
+from studies.deletion import delete_with_files
 from studies.models import Project
 
 M = TypeVar("M", bound=Model)
@@ -133,7 +133,7 @@ class ProjectScopedAdmin(admin.ModelAdmin[M]):
     history_view = change_view
 
     def delete_model(self, request: HttpRequest, obj: M) -> None:
-        delete_in_bulk(self.model._base_manager.filter(pk=obj.pk))
+        delete_with_files(obj)
 
     def response_delete(self, request: HttpRequest, obj_display: str, obj_id: Any) -> HttpResponse:
         messages.success(request, f"Deleted “{obj_display}”.")
