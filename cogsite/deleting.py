@@ -13,19 +13,18 @@ from django.db import transaction
 from django.db.models import CASCADE, SET_NULL, Model, QuerySet
 from django.db.models.deletion import get_candidate_relations_to_delete
 from django.db.models.signals import post_delete, pre_delete
+from django.dispatch import Signal
 
 
 @transaction.atomic
 def delete_in_bulk(rows: QuerySet[Any]) -> None:
     """The deletion signals are sent as usual. A restricting key is enforced by the database, on commit."""
     steps = list(_steps(rows))
-    watched: dict[type[Model], list[QuerySet[Any]]] = defaultdict(list)
-    for each, unlinked in steps:
-        if not unlinked and (pre_delete.has_listeners(each.model) or post_delete.has_listeners(each.model)):
-            watched[each.model].append(each)
-    instances = [instance for paths in watched.values() for instance in reduce(or_, paths).order_by()]
-    for instance in instances:
+    doomed = [each for each, unlinked in steps if not unlinked]
+    for instance in _watched_by(pre_delete, doomed):
         pre_delete.send(type(instance), instance=instance, using=rows.db, origin=rows)
+    # Read only now: until that signal stopped their jobs, workers could still add rows.
+    instances = _watched_by(post_delete, doomed)
     for each, unlinked in steps:
         if unlinked:
             each.update(**{unlinked: None})
@@ -33,6 +32,14 @@ def delete_in_bulk(rows: QuerySet[Any]) -> None:
             each._raw_delete(rows.db)
     for instance in instances:
         post_delete.send(type(instance), instance=instance, using=rows.db, origin=rows)
+
+
+def _watched_by(signal: Signal, selections: list[QuerySet[Any]]) -> list[Model]:
+    by_model: dict[type[Model], list[QuerySet[Any]]] = defaultdict(list)
+    for each in selections:
+        if signal.has_listeners(each.model):
+            by_model[each.model].append(each)
+    return [instance for alike in by_model.values() for instance in reduce(or_, alike).order_by()]
 
 
 def _steps(rows: QuerySet[Any]) -> Iterator[tuple[QuerySet[Any], str]]:

@@ -41,7 +41,7 @@ def storing(project_id: int) -> Iterator[Store]:
         # A commit whose reply was lost may have happened, and its rows would then name these files.
         raise
     except BaseException:
-        delete_now(names)
+        _delete(names)
         raise
 
 
@@ -58,7 +58,7 @@ def read_in_chunks(name: str | None) -> Iterator[bytes]:
 
 def delete_on_commit(names: Iterable[str]) -> None:
     if (held := _held_deletions.get()) is None:
-        transaction.on_commit(partial(delete_now, list(names)))
+        transaction.on_commit(partial(_delete, list(names)))
     else:
         held.extend(filter(None, names))
 
@@ -83,7 +83,7 @@ def delete_with_rows(model: type[models.Model], names_of: Callable[[Any], Iterab
     post_delete.connect(row_deleted, sender=model, weak=False)
 
 
-def delete_now(names: Iterable[str]) -> None:
+def _delete(names: list[str]) -> None:
     for name in filter(None, names):
         try:
             default_storage.delete(name)

@@ -4,15 +4,18 @@ from pathlib import Path
 import pytest
 from django.apps import apps
 from django.conf import settings
+from django.core.files.storage import default_storage
 from django.db import IntegrityError, connection, transaction
+from django.db.models.signals import pre_delete
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from cogsite.deleting import delete_in_bulk
 from cogsite.jobs.models import Job
-from studies import files
+from studies import deletion, files
 from studies.access import create_project
 from studies.models import Collection, Participant, Project, Study
-from tests.builders import Visitor, admin_url, make_sets, open_study, run_jobs
+from tests.builders import Visitor, admin_url, make_images, make_sets, open_study, run_jobs
 from tests.everything import make_everything
 
 
@@ -55,6 +58,37 @@ def test_a_project_takes_its_jobs_with_it_and_a_worker_its_many_files(admin, pro
     assert not files.NAME.search(json.dumps(Job.objects.get().parameters))
     run_jobs()
     assert (Job.objects.values_list("state", "parameters").get(), stored()) == (("done", {}), before)
+
+
+def test_files_that_the_storage_could_not_delete_are_tried_again(admin, project, monkeypatch):
+    def refuse(name):
+        raise OSError("down")
+
+    before = stored()
+    admin.post(admin_url(make_images(project, 20), "delete"), {"post": "yes"})
+    with monkeypatch.context() as outage:
+        outage.setattr(default_storage, "delete", refuse)
+        run_jobs()
+    deletion.retry_deletions()
+    assert Job.objects.get().state == "failed"
+    Job.objects.update(finished_at=timezone.now() - deletion.PAUSE_AFTER_FAILURE)
+    deletion.retry_deletions()
+    run_jobs()
+    assert stored() == before
+
+
+def test_images_stored_just_before_their_job_is_stopped_go_too(project):
+    def worker_finishes(instance, **_):
+        late.stimuli.update(collection=instance, name="late")
+
+    before = stored()
+    doomed, late = make_images(project, 2), make_images(project, 1)
+    pre_delete.connect(worker_finishes, sender=Collection)
+    try:
+        deletion.delete_with_files(doomed)
+    finally:
+        pre_delete.disconnect(worker_finishes, sender=Collection)
+    assert stored() == before
 
 
 def test_a_few_files_go_at_once(admin, project):
