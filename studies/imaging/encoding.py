@@ -7,8 +7,8 @@ from PIL import Image
 from studies.imaging.limits import THUMBNAIL_PX
 from studies.imaging.resizing import fitted_size, shrink
 
-# What a PNG may say beside its pixels and still be handed on. EXIF and text can hold a location.
-PLAIN_PNG_INFO = {"aspect", "chromaticity", "dpi", "gamma", "icc_profile", "interlace", "srgb"}
+# What a PNG may hold and still be handed on. Other chunks can name a place or a person.
+PLAIN_PNG_CHUNKS = {b"IHDR", b"pHYs", b"sRGB", b"IDAT", b"IEND"}
 
 
 def encode_display(image: Image.Image) -> bytes:
@@ -30,9 +30,14 @@ def is_plain_png(data: bytes, image: Image.Image) -> bool:
     # The signature, and the header's bit depth and colour type: 8-bit RGB.
     if not (data.startswith(b"\x89PNG") and data[24:26] == b"\x08\x02"):
         return False
+    # Pillow does not report chunks that it does not know, or bytes after the last.
+    start = 8
+    while data[start + 4 : start + 8] in PLAIN_PNG_CHUNKS:
+        start += 12 + int.from_bytes(data[start : start + 4])
+    if start != len(data):
+        return False
     file = Image.open(BytesIO(data), formats=["PNG"])
-    # Text can follow the pixels, so `info` is complete only once they are read.
-    return file.size == image.size and file.tobytes() == image.tobytes() and set(file.info) <= PLAIN_PNG_INFO
+    return file.size == image.size and file.tobytes() == image.tobytes()
 
 
 def _encode(image: Image.Image, file_format: str, **options: int | str) -> bytes:

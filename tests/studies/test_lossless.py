@@ -26,12 +26,16 @@ def sources():
     turned, place, linear = Image.Exif(), PngImagePlugin.PngInfo(), PngImagePlugin.PngInfo()
     turned[ExifTags.Base.Orientation] = 3
     place.add_text("Location", "SECRET")
+    signed = PngImagePlugin.PngInfo()
+    signed.add(b"caBX", b"SECRET")
     linear.add(b"gAMA", (100_000).to_bytes(4))
     return {
         "plain": saved(image, dpi=(72, 72)),
         "jpeg": saved(image, "JPEG"),
         "turned": saved(image, exif=turned),
         "located": saved(image, pnginfo=place),
+        "signed": saved(image, pnginfo=signed),
+        "trailed": saved(image) + b"SECRET",
         "linear": saved(image, pnginfo=linear),
         "grey": saved(image.convert("L")),
         "large": saved(image.resize((1500, 100))),
@@ -69,6 +73,8 @@ def test_the_download_has_the_scored_pixels_and_encodes_nothing(admin, uploaded,
 
 
 def test_an_imported_set_has_its_copies(admin, uploaded, project):
+    # A ranking takes eight images at most.
+    uploaded.stimuli.get(condition="large").delete()
     study = design.create_task_study("ranking", collection=uploaded, name="Study", by="")
     archive = upload("a.zip", admin.get(admin_url(study, "archive")).getvalue())
     admin.post(admin_url(project, "import_study"), {"archive": archive})
