@@ -1,6 +1,7 @@
 """Downloads that start at once, and whose memory use does not grow with their size."""
 
 import io
+import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator
 
@@ -26,6 +27,19 @@ def streamed_download(name: str, chunks: Iterable[bytes], content_type: str) -> 
     """If `chunks` raises, the server breaks the connection, and the client reports a failed download."""
     saved_as = str(content_disposition_header(True, name))
     return StreamingHttpResponse(chunks, content_type=content_type, headers={"Content-Disposition": saved_as})
+
+
+def read_ahead(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """The first chunk at once, and the rest through a temporary file.
+
+    A slow client would otherwise hold the query behind them open, and on SQLite an erasure waits for that.
+    """
+    yield next(chunks)
+    with tempfile.TemporaryFile() as rest:
+        rest.writelines(chunks)
+        rest.seek(0)
+        while chunk := rest.read(CHUNK_BYTES):
+            yield chunk
 
 
 def zip_download(name: str, members: Iterable[Member]) -> StreamingHttpResponse:

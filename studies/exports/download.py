@@ -1,6 +1,6 @@
 from django.http import Http404, HttpResponseBase
 
-from studies.downloads import streamed_download, zip_download
+from studies.downloads import read_ahead, streamed_download, zip_download
 from studies.exports import bundle
 from studies.exports.answers import Selection
 
@@ -8,7 +8,7 @@ from studies.exports.answers import Selection
 def download(selection: Selection, name: str, *, excel: bool) -> HttpResponseBase:
     """One table by its file name, or `all.zip`."""
     prefix = selection.study.slug + ("-simulated" if selection.simulated else "")
-    tables = {table.name: table.csv(excel=excel) for table in bundle.tables(selection)}
+    tables = {table.name: read_ahead(table.csv(excel=excel)) for table in bundle.tables(selection)}
     if name == "all.zip":
         return zip_download(f"{prefix}.zip", tables.items())
     if name not in tables:

@@ -6,7 +6,7 @@ import pytest
 from django.core.files.storage import default_storage
 
 from studies import files
-from studies.downloads import zip_chunks
+from studies.downloads import read_ahead, zip_chunks
 from studies.imaging import limits
 from studies.models import Stimulus
 from tests.builders import admin_url
@@ -58,3 +58,19 @@ def test_an_archives_size_counts_every_image(admin, draft, monkeypatch, recorded
     assert admin.get(admin_url(draft, "archive")).status_code == 302
     monkeypatch.setattr(limits, "MAX_ZIP_BYTES", 70_000)
     assert admin.get(admin_url(draft, "archive")).status_code == 200
+
+
+def test_a_table_is_read_to_its_end_without_waiting_for_the_client():
+    read = []
+
+    def rows():
+        for number in range(20):
+            read.append(number)
+            yield bytes([number]) * files.CHUNK_BYTES
+
+    chunks = read_ahead(rows())
+    received = [next(chunks)]
+    assert len(read) == 1
+    received.append(next(chunks))
+    assert len(read) == 20
+    assert b"".join([*received, *chunks]) == b"".join(rows())
