@@ -27,8 +27,10 @@ def run_job(job_id: int) -> None:
     # Most messages about a batch find its jobs taken already.
     if announced := waiting.filter(pk=job_id).first():
         urgent = waiting.filter(queue=announced.queue, kind__in=urgent_kinds)
-        for job in dict.fromkeys([*urgent, announced]):
+        while job := urgent.first():
             _run_and_log(job)
+        if announced.kind not in urgent_kinds:
+            _run_and_log(announced)
 
 
 def _run_and_log(job: Job) -> None:

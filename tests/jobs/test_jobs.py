@@ -143,3 +143,19 @@ def test_asking_the_broker_gives_its_connection_back():
         assert [broker.waiting_messages(KIND.queue) for _ in range(20)] == [0] * 20
     finally:
         gc.enable()
+
+
+def test_urgent_jobs_go_first_even_if_they_arrive_during_one():
+    urgent, order = queues.JobKind("urgent test", urgent=True), []
+
+    @KIND.handler
+    @urgent.handler
+    def note(attempt):
+        order.append(attempt.job.label)
+        if attempt.job.label == "first":
+            urgent.enqueue("x", "second")
+
+    long = KIND.enqueue("x", "long")
+    urgent.enqueue("x", "first")
+    broker.run_job(long.pk)
+    assert order == ["first", "second", "long"]
