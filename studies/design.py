@@ -147,6 +147,8 @@ def save_attribute(attribute: Attribute, *, by: str) -> None:
     for block in Block.objects.filter(study__project=attribute.project, study__frozen_at=None, kind="rating"):
         copies = block.settings["attributes"]
         updated = [attribute.snapshot() if copy["key"] == old_key else copy for copy in copies]
+        if len({copy["key"] for copy in updated}) < len(updated):
+            raise InputError(f"“{block.study}” already asks another attribute called “{attribute.key}”.")
         if updated != copies:
             _changing(block.study, f"Changed the attribute “{attribute.key}”.", by)
             block.settings["attributes"] = updated

@@ -112,5 +112,4 @@ def _score(analysis: Analysis, inputs: Files, report: Callable[[float], None]) -
     return scoring_files(scoring, title=analysis.title)
 
 
-# Its inputs are stored when it starts, so there is nothing to gather.
 SCORING = AnalysisKind("scoring", "Model scores of sets", _score, queue=REVISION, predicted=True)

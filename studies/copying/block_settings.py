@@ -24,6 +24,6 @@ def attributes_of(block: Block) -> list[dict[str, Any]]:
 
 
 def cleaned_settings(kind: str, settings: Mapping[str, Any], project: Project) -> dict[str, Any]:
-    """Values for `design.add_block` and `design.change_block`."""
+    """Values for `design.add_block`."""
     type_ = TYPES[kind]
     return filled_in(type_.form, {**type_.initial, **settings}, type_.choices(project)).cleaned_data

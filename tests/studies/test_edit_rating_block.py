@@ -1,5 +1,6 @@
 import pytest
 
+from cogsite.errors import InputError
 from studies import design
 from tests.builders import admin_url, outdated_clone
 
@@ -44,3 +45,12 @@ def test_saving_an_attribute_in_the_library_brings_the_clone_up_to_date(project,
     design.save_attribute(project.attributes.get(key="exciting"), by="")
     block.refresh_from_db()
     assert block.settings["attributes"][1]["question"] == "Thrilling?"
+
+
+def test_a_rename_cannot_give_a_block_one_key_twice(admin, block, project):
+    crisp = project.attributes.get(key="crisp")
+    assert [each["key"] for each in save(admin, block, also=["crisp"])][-2:] == ["sharp", "crisp"]
+    crisp.key = "sharp"
+    with pytest.raises(InputError, match="already asks"):
+        design.save_attribute(crisp, by="")
+    assert project.attributes.filter(key="crisp").exists()
