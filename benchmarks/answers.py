@@ -5,6 +5,7 @@ PEERS is a folder with the same study on oTree and its load driver, `bench_otree
 
 import statistics
 import sys
+import tempfile
 import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -16,30 +17,33 @@ from benchmarks.visitors import Browser, take_part
 # isort: split
 from studies.exports.answers import Selection
 from studies.exports.rankings import responses_table
-from studies.models import Response, Study
+from studies.models import Study
 
 PARTICIPANTS = 384
 AT_ONCE = 32
+ROUNDS = 5
 
 
 def cpu_ms_per_answer(server: sites.Server, study: Study, participants: int = PARTICIPANTS) -> float:
     """Everything that the server does is counted: the page, enrolment, the answers and finishing."""
-    stored, cpu = Response.objects.count(), server.cpu_seconds()
+    stored, cpu = server.stored_answers(), server.cpu_seconds()
     with ThreadPoolExecutor(AT_ONCE) as pool:
         acknowledged = sum(
             pool.map(lambda _: take_part(Browser(server.port), study.link_key), range(participants))
         )
     cpu = server.cpu_seconds() - cpu
-    assert Response.objects.count() - stored == acknowledged
+    assert server.stored_answers() - stored == acknowledged
     return 1000 * cpu / acknowledged
 
 
-def typical_ms(server: sites.Server, study: Study) -> float:
-    """The median of three runs, after a warm-up."""
-    cpu_ms_per_answer(server, study, AT_ONCE)
-    runs = [cpu_ms_per_answer(server, study) for _ in range(3)]
-    print("Runs:", ", ".join(f"{each:.2f}" for each in runs))
-    return statistics.median(runs)
+def typical_ms(*subjects: tuple[sites.Server, Study]) -> list[float]:
+    """Medians, after a warm-up. The servers take turns, so that the machine's drift falls on all."""
+    for server, study in subjects:
+        cpu_ms_per_answer(server, study, AT_ONCE)
+    runs = list(zip(*([cpu_ms_per_answer(*each) for each in subjects] for _ in range(ROUNDS)), strict=True))
+    for own in runs:
+        print("Runs:", ", ".join(f"{each:.2f}" for each in own))
+    return [statistics.median(own) for own in runs]
 
 
 def export_seconds(study: Study) -> tuple[int, float]:
@@ -57,18 +61,20 @@ def export_peak_mb(study: Study) -> float:
 
 
 def main() -> None:
-    small, medium, large = sites.make_study(120), sites.make_study(120), sites.make_study(10_000)
-    with sites.serving() as server:
-        empty = typical_ms(server, small)
-        print(f"cogsite: {empty:.2f} ms of server CPU per stored answer")
-        if len(sys.argv) > 1:
-            otree_ms, otree_rows, otree_seconds = otree.measure(Path(sys.argv[1]))
-            print(f"oTree:   {otree_ms:.2f} ms, so cogsite takes {empty / otree_ms:.2f} of that")
-            print(f"oTree's export of {otree_rows:,} rows: {otree_seconds:.2f} s")
+    small = sites.make_study(120)
+    with tempfile.TemporaryDirectory() as home:
+        sites.copy_installation(home)
+        medium, large = sites.make_study(120), sites.make_study(10_000)
         sites.fill(medium, 3840)
         sites.fill(large, 50_000)
-        full = typical_ms(server, large)
-        print(f"With 1,000,000 responses and 10,000 sets: {full:.2f} ms, {full / empty:.2f} times as much")
+        with sites.serving(home) as new_server, sites.serving() as full_server:
+            empty, full = typical_ms((new_server, small), (full_server, large))
+    print(f"cogsite: {empty:.2f} ms of server CPU per stored answer")
+    print(f"With 1,000,000 responses and 10,000 sets: {full:.2f} ms, {full / empty:.2f} times as much")
+    if len(sys.argv) > 1:
+        otree_ms, otree_rows, otree_seconds = otree.measure(Path(sys.argv[1]))
+        print(f"oTree:   {otree_ms:.2f} ms, so cogsite takes {empty / otree_ms:.2f} of that")
+        print(f"oTree's export of {otree_rows:,} rows: {otree_seconds:.2f} s")
     for study in (medium, large):
         rows, seconds = export_seconds(study)
         print(

@@ -2,13 +2,15 @@
 
 import os
 import random
+import shutil
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 import django
@@ -110,8 +112,12 @@ def _copy(model: Any, where: str, copies: int, **changed: str) -> None:
 
 
 class Server:
-    def __init__(self, port: int, process: psutil.Process, start_seconds: float) -> None:
-        self.port, self.process, self.start_seconds = port, process, start_seconds
+    def __init__(self, home: str, port: int, process: psutil.Process, start_seconds: float) -> None:
+        self.home, self.port, self.process, self.start_seconds = home, port, process, start_seconds
+
+    def stored_answers(self) -> int:
+        with closing(sqlite3.connect(f"{self.home}/cogsite.sqlite3")) as database:
+            return database.execute(f"SELECT count(*) FROM {Response._meta.db_table}").fetchone()[0]
 
     def memory_bytes(self) -> int:
         return sum(each.memory_info().rss for each in self.process.children(recursive=True))
@@ -123,17 +129,25 @@ class Server:
         )
 
 
+def copy_installation(home: str) -> None:
+    # Closing the last connection folds SQLite's log into its file.
+    connection.close()
+    shutil.copytree(_FOLDER.name, home, dirs_exist_ok=True)
+
+
 @contextmanager
-def serving() -> Iterator[Server]:
+def serving(home: str = _FOLDER.name) -> Iterator[Server]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [sys.executable, "-m", "cogsite", "serve", "--port", str(port)]
     started = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, env=os.environ | {"COGSITE_HOME": home}
+    ) as process:
         try:
             assert process.stdout
             process.stdout.readline()
-            server = Server(port, psutil.Process(process.pid), time.perf_counter() - started)
+            server = Server(home, port, psutil.Process(process.pid), time.perf_counter() - started)
             # Until the workers have started, and the installation is idle.
             while True:
                 before = server.cpu_seconds()
