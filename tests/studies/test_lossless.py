@@ -8,6 +8,7 @@ from PIL import ExifTags, Image, PngImagePlugin
 
 from studies import design, files, lossless
 from studies.imaging.decoding import decode
+from studies.imaging.encoding import is_plain_png
 from studies.models import Collection, Stimulus, Upload
 from studies.uploads import start_upload
 from tests.builders import admin_url, photograph, run_jobs, upload
@@ -26,16 +27,12 @@ def sources():
     turned, place, linear = Image.Exif(), PngImagePlugin.PngInfo(), PngImagePlugin.PngInfo()
     turned[ExifTags.Base.Orientation] = 3
     place.add_text("Location", "SECRET")
-    signed = PngImagePlugin.PngInfo()
-    signed.add(b"caBX", b"SECRET")
     linear.add(b"gAMA", (100_000).to_bytes(4))
     return {
         "plain": saved(image, dpi=(72, 72)),
         "jpeg": saved(image, "JPEG"),
         "turned": saved(image, exif=turned),
         "located": saved(image, pnginfo=place),
-        "signed": saved(image, pnginfo=signed),
-        "trailed": saved(image) + b"SECRET",
         "linear": saved(image, pnginfo=linear),
         "grey": saved(image.convert("L")),
         "large": saved(image.resize((1500, 100))),
@@ -73,8 +70,6 @@ def test_the_download_has_the_scored_pixels_and_encodes_nothing(admin, uploaded,
 
 
 def test_an_imported_set_has_its_copies(admin, uploaded, project):
-    # A ranking takes eight images at most.
-    uploaded.stimuli.get(condition="large").delete()
     study = design.create_task_study("ranking", collection=uploaded, name="Study", by="")
     archive = upload("a.zip", admin.get(admin_url(study, "archive")).getvalue())
     admin.post(admin_url(project, "import_study"), {"archive": archive})
@@ -105,3 +100,10 @@ def test_copies_go_with_their_images(uploaded):
     assert copies <= stored_files()
     uploaded.delete()
     assert not copies & stored_files()
+
+
+def test_a_png_with_anything_that_pillow_does_not_report_is_not_plain(sources):
+    image, signed = decode(sources["plain"]).image, PngImagePlugin.PngInfo()
+    signed.add(b"caBX", b"SECRET")
+    variants = [saved(image), saved(image, pnginfo=signed), saved(image) + b"SECRET"]
+    assert [is_plain_png(each, image) for each in variants] == [True, False, False]
