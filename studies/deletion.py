@@ -38,7 +38,7 @@ def delete_files(attempt: Attempt) -> None:
     for parts in attempt.job.parameters["paths"]:
         default_storage.delete("/".join(parts))
     with attempt.finishing():
-        Job.objects.filter(pk=attempt.job.pk).update(parameters={})
+        attempt.job.delete()
 
 
 @chore

@@ -57,7 +57,7 @@ def test_a_project_takes_its_jobs_with_it_and_a_worker_its_many_files(admin, pro
     # A backup finds its files by this pattern.
     assert not files.NAME.search(json.dumps(Job.objects.get().parameters))
     run_jobs()
-    assert (Job.objects.values_list("state", "parameters").get(), stored()) == (("done", {}), before)
+    assert (Job.objects.count(), stored()) == (0, before)
 
 
 def test_files_that_the_storage_could_not_delete_are_tried_again(admin, project, monkeypatch):

@@ -15,7 +15,7 @@ from cogsite.api.models import Token
 from studies.access import Role, create_project, set_role
 from studies.admin.base import ProjectScopedAdmin
 from studies.models import Study
-from tests.builders import Visitor, admin_url, make_images, make_sets
+from tests.builders import Visitor, admin_url, make_images, make_sets, run_jobs
 from tests.everything import make_everything
 
 SECRET = "Confidential"
@@ -136,6 +136,7 @@ def test_another_projects_images_cannot_be_put_into_a_study(draft, researcher, a
 
 def test_deleting_a_project_takes_everything_in_it(rows, project, admin):
     admin.post(admin_url(project, "delete"), {"post": "yes"})
+    run_jobs()
     ours = [
         model
         for model in apps.get_models()
