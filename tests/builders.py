@@ -6,13 +6,16 @@ import itertools
 import random
 import zipfile
 from datetime import timedelta
+from pathlib import Path
 
+from django.conf import settings
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 from PIL import Image
 
+from analysis.models import Analysis
 from cogsite import samples
 from cogsite.jobs import attempts
 from cogsite.jobs.models import Job
@@ -123,6 +126,18 @@ def open_study(collection, ranking=None, **fields):
 def run_jobs():
     while job := Job.objects.filter(state="queued").first():
         attempts.run(job.pk)
+
+
+def finished(response):
+    assert response.status_code == 302, response.context["form"].errors
+    run_jobs()
+    analysis = Analysis.objects.first()
+    assert analysis.results, analysis.job.error
+    return analysis
+
+
+def stored_files():
+    return {path for path in Path(settings.MEDIA_ROOT).rglob("*") if path.is_file()}
 
 
 def exported(study, name, **selection):

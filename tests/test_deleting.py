@@ -3,7 +3,6 @@ from pathlib import Path
 
 import pytest
 from django.apps import apps
-from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import IntegrityError, connection, transaction
 from django.db.models.signals import pre_delete
@@ -15,7 +14,7 @@ from cogsite.jobs.models import Job
 from studies import deletion, files
 from studies.access import create_project
 from studies.models import Collection, Participant, Project, Study
-from tests.builders import Visitor, admin_url, make_images, make_sets, open_study, run_jobs
+from tests.builders import Visitor, admin_url, make_images, make_sets, open_study, run_jobs, stored_files
 from tests.everything import make_everything
 
 
@@ -45,26 +44,22 @@ def test_leaves_the_rows_that_django_would(project, researcher):
         assert left != before, model
 
 
-def stored():
-    return {path for path in Path(settings.MEDIA_ROOT).rglob("*") if path.is_file()}
-
-
 def test_a_project_takes_its_jobs_with_it_and_a_worker_its_many_files(admin, project):
-    before = stored()
+    before = stored_files()
     make_everything(project, "Mine")
     admin.post(admin_url(project, "delete"), {"post": "yes"})
-    assert not Project.objects.exists() and stored() > before
+    assert not Project.objects.exists() and stored_files() > before
     # A backup finds its files by this pattern.
     assert not files.NAME.search(json.dumps(Job.objects.get().parameters))
     run_jobs()
-    assert (Job.objects.count(), stored()) == (0, before)
+    assert (Job.objects.count(), stored_files()) == (0, before)
 
 
 def test_files_that_the_storage_could_not_delete_are_tried_again(admin, project, monkeypatch):
     def refuse(name):
         raise OSError("down")
 
-    before = stored()
+    before = stored_files()
     admin.post(admin_url(make_images(project, 20), "delete"), {"post": "yes"})
     with monkeypatch.context() as outage:
         outage.setattr(default_storage, "delete", refuse)
@@ -74,27 +69,27 @@ def test_files_that_the_storage_could_not_delete_are_tried_again(admin, project,
     Job.objects.update(finished_at=timezone.now() - deletion.PAUSE_AFTER_FAILURE)
     deletion.retry_deletions()
     run_jobs()
-    assert stored() == before
+    assert stored_files() == before
 
 
 def test_images_stored_just_before_their_job_is_stopped_go_too(project):
     def worker_finishes(instance, **_):
         late.stimuli.update(collection=instance, name="late")
 
-    before = stored()
+    before = stored_files()
     doomed, late = make_images(project, 2), make_images(project, 1)
     pre_delete.connect(worker_finishes, sender=Collection)
     try:
         deletion.delete_with_files(doomed)
     finally:
         pre_delete.disconnect(worker_finishes, sender=Collection)
-    assert stored() == before
+    assert stored_files() == before
 
 
 def test_a_few_files_go_at_once(admin, project):
-    before = stored()
+    before = stored_files()
     admin.post(admin_url(make_sets(project, 1), "delete"), {"post": "yes"})
-    assert (Collection.objects.count(), Job.objects.count(), stored()) == (0, 0, before)
+    assert (Collection.objects.count(), Job.objects.count(), stored_files()) == (0, 0, before)
 
 
 def test_images_that_a_study_shows_cannot_go(draft, triples):

@@ -16,3 +16,7 @@ def answers_parser(
     parser.add_argument("--title", help="the report's title (default: the file's name)")
     parser.add_argument("--block", type=int, metavar="N", help="use only the rows whose block is N")
     return parser
+
+
+def add_decimal_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--decimal", choices=["point", "comma"], help="needed only where 1,234 is ambiguous")

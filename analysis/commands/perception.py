@@ -8,6 +8,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from analysis.commands.arguments import add_decimal_option
 from analysis.commands.files import read_input
 from cogsite.errors import InputError
 
@@ -72,7 +73,7 @@ def _parser(
         metavar="FILE",
         help="table with columns data_set, column, attribute, low, high, reversed, role",
     )
-    parser.add_argument("--decimal", choices=["point", "comma"], help="needed only where 1,234 is ambiguous")
+    add_decimal_option(parser)
     parser.add_argument("--simulated", action="store_true", help="mark the results as simulated")
     return parser
 

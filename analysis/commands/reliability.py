@@ -6,7 +6,7 @@ from argparse import _SubParsersAction
 from collections.abc import Mapping
 from typing import Any
 
-from analysis.commands.arguments import answers_parser
+from analysis.commands.arguments import add_decimal_option, answers_parser
 from analysis.commands.files import read_input
 
 _RENAMEABLE = ("image", "rater", "rating")
@@ -17,7 +17,7 @@ def add_parsers(analyses: _SubParsersAction[Any]) -> None:
     parser = answers_parser(analyses, "reliability", about, columns="image, rater and rating")
     parser.set_defaults(analyse=_reliability)
     parser.add_argument("--target", type=float, metavar="R", help="the reliability to aim for (default: 0.8)")
-    parser.add_argument("--decimal", choices=["point", "comma"], help="needed only where 1,234 is ambiguous")
+    add_decimal_option(parser)
     for role in _RENAMEABLE:
         parser.add_argument(f"--{role}-column", metavar="NAME", help=f"the column to read as {role}")
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from analysis.commands.arguments import add_decimal_option
 from analysis.commands.files import read_input
 from analysis.scoring.plugins import RESMEM_LICENCE
 from analysis.scoring.thresholds import read_thresholds
@@ -34,7 +35,7 @@ def add_parsers(analyses: _SubParsersAction[Any]) -> None:
         "--reference", default=ORIGINAL, metavar="CONDITION", help="to compare with (default: %(default)s)"
     )
     parser.add_argument("--features", type=Path, metavar="TABLE", help="for a predictor of supplied features")
-    parser.add_argument("--decimal", choices=["point", "comma"], help="needed only where 1,234 is ambiguous")
+    add_decimal_option(parser)
     parser.add_argument("--title", help="the report's title")
     parser.add_argument("--device", help="auto, cpu, mps, cuda, ...")
 

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from django.db.models import QuerySet
 
@@ -22,9 +22,6 @@ from cogsite.wording import counted, name_some
 from studies import files
 from studies.models import Collection, Project, Stimulus
 
-if TYPE_CHECKING:
-    from analysis.prediction.predictor import Predictor
-
 Report = Callable[[float], None]
 _IMAGES, _RATINGS, _FEATURES = "images.json", "ratings.json", "features.table"
 _REFERENCED = ("name", "content_hash", "source")
@@ -33,12 +30,6 @@ _REFERENCED = ("name", "content_hash", "source")
 def predictors_of(project: Project) -> QuerySet[Analysis]:
     """The finished trainings, each of which holds a predictor."""
     return project.analyses.filter(kind=TRAINING.name, results__has_key=PREDICTOR_FILE)
-
-
-def predictor_of(analysis: Analysis) -> Predictor:
-    from analysis.prediction.storage import load_predictor
-
-    return load_predictor(files.read(analysis.results[PREDICTOR_FILE]))
 
 
 def picture_of(stimulus: Stimulus) -> Picture:

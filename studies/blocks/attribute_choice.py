@@ -17,7 +17,7 @@ class _Labels(ModelChoiceIterator):
 
     def __iter__(self) -> Iterator[Any]:
         library = self.field.library()
-        for key, copy in self.field.offered().items():
+        for key, copy in self.field.offered(library).items():
             yield key, str(Attribute(**copy)) + " (differs from the library)" * (copy != library.get(key))
 
 
@@ -40,11 +40,11 @@ class AttributeChoice(forms.ModelMultipleChoiceField[Attribute]):
     def library(self) -> Copies:
         return {attribute.key: attribute.snapshot() for attribute in self.queryset or ()}
 
-    def offered(self) -> Copies:
-        return self.own | {key: copy for key, copy in self.library().items() if key not in self.own}
+    def offered(self, library: Copies) -> Copies:
+        return self.own | {key: copy for key, copy in library.items() if key not in self.own}
 
     def clean(self, value: Any) -> Any:
-        offered = self.offered()
+        offered = self.offered(self.library())
         keys = forms.MultipleChoiceField(choices={key: key for key in offered}).clean(value)
         return [offered[key] for key in dict.fromkeys(keys)]
 

@@ -15,7 +15,7 @@ from studies import files
 from studies.access import create_project
 from studies.models import Stimulus
 from studies.stimuli import store_stimulus
-from tests.builders import Visitor, admin_url, make_images, opened, rating_study, run_jobs
+from tests.builders import Visitor, admin_url, finished, make_images, opened, rating_study, run_jobs
 
 pytestmark = pytest.mark.usefixtures("installed")
 
@@ -42,14 +42,6 @@ def dataset(project, scenes):
     return save_dataset(
         project, DataSet.from_means("Scenes", scenes[1].rename(lambda name: name.removesuffix(".png")))
     )
-
-
-def finished(response):
-    assert response.status_code == 302, response.context["form"].errors
-    run_jobs()
-    analysis = Analysis.objects.first()
-    assert analysis.results, analysis.job.error
-    return analysis
 
 
 def result(analysis, name):

@@ -12,7 +12,7 @@ from analysis.prediction.jobs import TRAINING
 from analysis.prediction.settings import PREDICTOR_FILE
 from studies import files
 from studies.access import create_project
-from tests.builders import admin_url, make_images, run_jobs, upload
+from tests.builders import admin_url, finished, make_images, run_jobs, upload
 
 
 def downloaded(admin, collection):
@@ -22,14 +22,6 @@ def downloaded(admin, collection):
 
 def post(admin, collection, **fields):
     return admin.post(admin_url(collection, "score"), {"reference": "original", **fields})
-
-
-def finished(response):
-    assert response.status_code == 302, response.context["form"].errors
-    run_jobs()
-    analysis = Analysis.objects.first()
-    assert analysis.results, analysis.job.error
-    return analysis
 
 
 def trained(project, content, **fields):

@@ -4,7 +4,6 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from django.conf import settings
 from django.core.management import call_command
 from django.db import transaction
 from hypothesis import HealthCheck, given
@@ -25,7 +24,17 @@ from studies.imaging import limits
 from studies.models import Attribute, Block, Collection, Project, Stimulus, Study
 from studies.stimuli import set_dropped
 from studies.uploads import start_upload
-from tests.builders import Visitor, admin_url, make_sets, photograph, picture, run_jobs, upload, zipped
+from tests.builders import (
+    Visitor,
+    admin_url,
+    make_sets,
+    photograph,
+    picture,
+    run_jobs,
+    stored_files,
+    upload,
+    zipped,
+)
 
 # Written by the first release. Never make it again: it stands for the archives that people hold.
 VERSION_1 = Path(__file__).parents[1] / "api" / "version-1-study.zip"
@@ -106,7 +115,7 @@ def design_of(study):
 
 def everything_stored():
     rows = [model.objects.count() for model in (Project, Study, Block, Collection, Stimulus, Attribute)]
-    return rows, {path for path in Path(settings.MEDIA_ROOT).rglob("*") if path.is_file()}
+    return rows, stored_files()
 
 
 def test_clone_has_the_design_and_nothing_of_the_recruitment(admin, full):

@@ -3,7 +3,6 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from django.conf import settings
 from PIL import ExifTags, Image, PngImagePlugin
 
 from studies import design, files, lossless
@@ -11,7 +10,7 @@ from studies.imaging.decoding import decode
 from studies.imaging.encoding import is_plain_png
 from studies.models import Collection, Stimulus, Upload
 from studies.uploads import start_upload
-from tests.builders import admin_url, photograph, run_jobs, upload
+from tests.builders import admin_url, photograph, run_jobs, stored_files, upload
 
 
 def saved(image, format="PNG", **options):
@@ -51,10 +50,6 @@ def uploaded(project, sources):
 def downloaded(admin, collection):
     archive = zipfile.ZipFile(io.BytesIO(admin.get(admin_url(collection, "images_to_score")).getvalue()))
     return {name: archive.read(name) for name in archive.namelist()}
-
-
-def stored_files():
-    return {path for path in Path(settings.MEDIA_ROOT).rglob("*") if path.is_file()}
 
 
 def test_the_download_has_the_scored_pixels_and_encodes_nothing(admin, uploaded, sources, monkeypatch):

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
+from analysis.commands.arguments import add_decimal_option
 from analysis.prediction.settings import METHODS, PAPER_WEIGHTS
 
 
@@ -22,9 +23,7 @@ class Command(BaseCommand):
         ):
             action = actions.add_parser(name, help=about, description=about)
             add_arguments(action)
-            action.add_argument(
-                "--decimal", choices=["point", "comma"], help="needed only where 1,234 is ambiguous"
-            )
+            add_decimal_option(action)
 
     def handle(self, *args: Any, **options: Any) -> None:
         from analysis.prediction.commands import ACTIONS
