@@ -25,11 +25,16 @@ setup: .venv/installed
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
 	@touch $@
 
+node_modules/installed: package.json package-lock.json
+	npm ci
+	@touch $@
+
 # These load the settings, which would otherwise create the real data folder.
 check: export COGSITE_HOME := .venv/check-data
-check: setup
+check: setup node_modules/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	npm run --silent check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 	$(BIN)/cogsite check --fail-level WARNING
