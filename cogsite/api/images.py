@@ -1,6 +1,7 @@
 """Collections, uploads, sets and images."""
 
 import json
+from io import BytesIO
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -14,9 +15,11 @@ from rest_framework.response import Response
 from cogsite.api.base import FILE, Children, Detail, ProjectRoute
 from cogsite.api.jobs import JobSerializer
 from cogsite.errors import InputError
+from studies import files
 from studies.admin.upload_form import MoreImagesForm
 from studies.copying.json_input import Strict, valid
 from studies.downloads import file_download
+from studies.imaging.tagging import tagged_as_srgb
 from studies.models import Collection, Project, Stimulus, StimulusSet, Upload
 from studies.stimuli import set_dropped, with_sizes
 from studies.uploads import start_upload
@@ -175,6 +178,9 @@ class ImageFile(ProjectRoute):
 
     @extend_schema(parameters=[Rendition], responses=FILE)
     def get(self, request: Request, pk: int) -> FileResponse:
-        file = getattr(self.subject, self.query(Rendition)["rendition"])
+        rendition = self.query(Rendition)["rendition"]
+        file = getattr(self.subject, rendition)
         name = PurePosixPath(self.subject.name).stem + PurePosixPath(file.name).suffix
-        return file_download(name, file.name)
+        if rendition == "source":
+            return file_download(name, file.name)
+        return FileResponse(BytesIO(tagged_as_srgb(files.read(file.name))), as_attachment=True, filename=name)

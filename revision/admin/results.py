@@ -1,5 +1,5 @@
 from django.contrib import admin
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.cache import patch_cache_control
 
@@ -11,6 +11,7 @@ from studies import files
 from studies.admin.base import ProjectScopedAdmin, page
 from studies.admin.collections import CollectionAdmin
 from studies.imaging.encoding import encode_png
+from studies.imaging.tagging import tagged_as_srgb
 from studies.models import Collection
 
 # What each end of a field's scale means.
@@ -50,14 +51,13 @@ class ResultAdmin(ProjectScopedAdmin[Result]):
         )
 
     @page("pictures/<str:name>", cacheable=True)
-    def picture(self, request: HttpRequest, result: Result, name: str) -> HttpResponseBase:
-        response: HttpResponseBase
+    def picture(self, request: HttpRequest, result: Result, name: str) -> HttpResponse:
         if name in maps.NAMES:
             image = maps.draw(maps.unpack(files.read(result.maps.name)), name)
             response = HttpResponse(encode_png(image), content_type="image/png")
         elif name == "revised":
             file = result.stimulus.display if result.stimulus else result.picture
-            response = FileResponse(file.open(), content_type="image/jpeg")
+            response = HttpResponse(tagged_as_srgb(files.read(file.name)), content_type="image/jpeg")
         else:
             raise Http404
         patch_cache_control(response, private=True, max_age=3600)

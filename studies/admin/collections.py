@@ -4,16 +4,18 @@ from django.contrib import admin
 from django.contrib.admin.views.main import ChangeList
 from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
-from django.http import FileResponse, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.cache import patch_cache_control
 
 from cogsite.jobs import queues
 from cogsite.jobs.models import Job
 from cogsite.wording import counted
+from studies import files
 from studies.access import Role, projects_of
 from studies.admin.base import ProjectScopedAdmin, action, edit_page, page
 from studies.admin.upload_form import MoreImagesForm, NewImagesForm
+from studies.imaging.tagging import tagged_as_srgb
 from studies.models import Collection, Project, Study
 from studies.stimuli import in_display_order, set_dropped, with_sizes
 from studies.uploads import start_upload
@@ -103,10 +105,10 @@ class CollectionAdmin(ProjectScopedAdmin[Collection]):
         )
 
     @page("images/<int:image>/<str:size>", cacheable=True)
-    def image(self, request: HttpRequest, collection: Collection, image: int, size: str) -> HttpResponseBase:
+    def image(self, request: HttpRequest, collection: Collection, image: int, size: str) -> HttpResponse:
         stimulus = get_object_or_404(collection.stimuli, pk=image)
         file = stimulus.thumbnail if size == "small" else stimulus.display
-        response = FileResponse(file.open(), content_type="image/jpeg")
+        response = HttpResponse(tagged_as_srgb(files.read(file.name)), content_type="image/jpeg")
         patch_cache_control(response, private=True, max_age=3600)
         return response
 

@@ -5,6 +5,7 @@ import pytest
 
 from studies import files
 from studies.access import Role, create_project
+from studies.imaging.tagging import tagged_as_srgb
 from studies.models import Stimulus
 from tests.builders import Visitor, make_sets, outdated_clone, picture, run_jobs, upload, zipped
 
@@ -53,7 +54,7 @@ def test_image_files_and_runs(api, project):
     run_jobs()
     image = collection.stimuli.get(name="pets/cat.png")
     assert api.ok("get", f"images/{image.pk}/file?rendition=source") == picture()
-    assert api.ok("get", f"images/{image.pk}/file") == files.read(image.display.name)
+    assert api.ok("get", f"images/{image.pk}/file") == tagged_as_srgb(files.read(image.display.name))
 
     runs, source = f"projects/{project.pk}/runs", {"source": collection.pk}
     assert "steps must be" in api.refusal("post", runs, source | {"recipe": {"steps": 0}})

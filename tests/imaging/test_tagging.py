@@ -1,0 +1,36 @@
+from io import BytesIO
+
+import numpy as np
+from PIL import Image, ImageCms
+
+from studies.imaging.encoding import encode_display
+from studies.imaging.tagging import tagged_as_srgb
+from tests.builders import admin_url
+from tests.imaging.samples import picture
+
+
+def opened(jpeg):
+    return Image.open(BytesIO(jpeg))
+
+
+def test_tagging_adds_a_small_srgb_profile_and_keeps_every_pixel():
+    bare = encode_display(picture())
+    tagged = tagged_as_srgb(bare)
+    assert opened(tagged).tobytes() == opened(bare).tobytes()
+    assert [name for name, _ in opened(tagged).applist] == ["APP0", "APP2"]
+    assert len(tagged) - len(bare) < 700
+
+    colours = Image.fromarray(np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8))
+    profile = BytesIO(opened(tagged).info["icc_profile"])
+    assert (
+        ImageCms.profileToProfile(colours, profile, ImageCms.createProfile("sRGB")).tobytes()
+        == colours.tobytes()
+    )
+
+
+def test_the_admin_shows_images_tagged_as_participants_get_them(admin, triples):
+    stimulus = triples.stimuli.first()
+    for size, file in (("small", stimulus.thumbnail), ("large", stimulus.display)):
+        assert admin.get(admin_url(triples, "image", stimulus.pk, size)).content == tagged_as_srgb(
+            file.read()
+        )
