@@ -21,11 +21,11 @@ LOW_DISK_BYTES = 200 * 2**20
 VITAL = ("database", "files")
 ABSENCES = {
     GENERAL: "No worker is running for the general queue, so uploads, simulations and reports wait. "
-    "Start one with “cogsite worker --queue general”.",
+    "Whoever runs this site can start one with “cogsite worker”.",
     REVISION: "No worker is running for the revision queue, so revision runs wait. "
-    "Start one with “cogsite worker --queue revision”.",
+    "Whoever runs this site can start one with “cogsite worker”.",
     presence.SWEEPER: "The sweeper is not running, so interrupted jobs and idle participants’ places "
-    "are not taken up again. Start it with “cogsite sweeper”.",
+    "are not taken up again. Whoever runs this site can start it with “cogsite sweeper”.",
 }
 LOW_DISK = "The server’s disk is nearly full. Once it is full, no answer can be stored."
 

@@ -1,6 +1,10 @@
 """Small pieces of English for messages."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_naming_flags = ContextVar("naming_flags", default=False)
 
 
 def counted(count: int, noun: str) -> str:
@@ -15,3 +19,18 @@ def name_some(names: Sequence[str], limit: int = 4) -> str:
     """The first few names in quotation marks, and how many more there are."""
     parts = [f"“{name}”" for name in names[:limit]]
     return listed([*parts, f"{len(names) - limit:,} more"] if len(names) > limit else parts)
+
+
+def flag(name: str) -> str:
+    """The flag in brackets for a command's user. Nothing for those of the admin, who cannot give it."""
+    return f" ({name})" if _naming_flags.get() else ""
+
+
+@contextmanager
+def naming_flags() -> Iterator[None]:
+    """For a command that shares its messages with the admin."""
+    before = _naming_flags.set(True)
+    try:
+        yield
+    finally:
+        _naming_flags.reset(before)

@@ -12,7 +12,7 @@ from analysis.fusion.matching import Match, complete_mapping
 from analysis.stats.perception.normal import SINGULAR
 from analysis.stats.perception.results import Settings, Stack
 from cogsite.errors import InputError
-from cogsite.wording import counted, name_some
+from cogsite.wording import counted, flag, name_some
 
 MIN_IMAGES = 10
 MAX_ATTRIBUTES = 80
@@ -86,7 +86,7 @@ def check_analysable(table: pd.DataFrame) -> None:
     if not 2 <= size <= MAX_ATTRIBUTES:
         raise InputError(
             f"The analysis takes 2 to {MAX_ATTRIBUTES} attributes, and these data have {size}. "
-            "A mapping (--map) can leave some out."
+            f"Leave some out where you match the attributes{flag('--map')}."
         )
     if rows <= size:
         raise InputError(
@@ -152,7 +152,7 @@ def _merging_warnings(images: pd.Index) -> list[str]:
     return [
         f"The data sets share {counted(len(merged), 'image name')} ({name_some(merged, 2)}). Each is one "
         "row, with the mean of any attribute rated twice. If these are different pictures, keep the "
-        "images separate (--separate-images)."
+        f"images separate{flag('--separate-images')}."
     ]
 
 

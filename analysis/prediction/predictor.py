@@ -18,6 +18,7 @@ from analysis.prediction.supplied import SuppliedFeatures
 from analysis.prediction.targets import Target
 from analysis.prediction.workspace import Workspace
 from cogsite.errors import InputError
+from cogsite.wording import flag
 
 LABEL = "model prediction"
 _BATCH = 64
@@ -60,7 +61,7 @@ class Predictor:
         """
         if self.supplied_columns and supplied is None:
             raise InputError(
-                "This predictor learnt from supplied features. Give a table of them (--features)."
+                f"This predictor learnt from supplied features. Give a table of them{flag('--features')}."
             )
         describer = workspace.describer(self.embeddings)
         remaining = iter(pictures)

@@ -16,7 +16,7 @@ from analysis.stats import responses
 from analysis.stats.numbers import holds_numbers, is_missing, to_numbers
 from analysis.stats.perception.model_text import name_key
 from cogsite.errors import InputError
-from cogsite.wording import counted, name_some
+from cogsite.wording import counted, flag, name_some
 from studies.tables import clean_header, read_table
 
 # Columns that mark a photograph and its revisions wherever they occur.
@@ -110,7 +110,8 @@ def _picture(folder: Path, file: str, where: str) -> Picture:
         if path.is_file():
             return Picture.from_path(path, file)
     raise InputError(
-        f"{where}: there is no file {folder / file}. Paths start at --images, or beside the table."
+        f"{where}: there is no file {folder / file}. Paths start beside the table, "
+        f"or in the folder of images{flag('--images')}."
     )
 
 

@@ -26,6 +26,7 @@ from analysis.prediction.targets import (
 )
 from analysis.prediction.workspace import Workspace
 from cogsite.errors import InputError
+from cogsite.wording import flag
 
 _DESCRIBING_SHARE = 0.7
 
@@ -65,7 +66,7 @@ def train_predictor(
     features = {}
     if SUPPLIED in methods:
         if images.supplied is None:
-            raise InputError("The method “supplied” needs a table of features (--features).")
+            raise InputError(f"The method “supplied” needs a table of features{flag('--features')}.")
         features[SUPPLIED] = images.supplied.take(images.pictures, images.supplied.columns)
     sources = sources_of([space for method in methods.values() for space in method.spaces])
     features |= workspace.describer(embeddings).describe(

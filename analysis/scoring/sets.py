@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from analysis.features.pictures import Picture
 from cogsite.errors import InputError
-from cogsite.wording import name_some
+from cogsite.wording import flag, name_some
 from revision.engine.conditions import CONDITIONS, ORIGINAL
 
 MAX_CONDITIONS = 20
@@ -33,8 +33,8 @@ def ordered_conditions(conditions: Sequence[str], reference: str) -> list[str]:
         )
     if reference not in present:
         raise InputError(
-            f"No set has the condition “{reference}”. Choose the one to compare with (--reference) from "
-            f"{name_some(sorted(present), MAX_CONDITIONS)}."
+            f"No set has the condition “{reference}”. Choose the one to compare with{flag('--reference')} "
+            f"from {name_some(sorted(present), MAX_CONDITIONS)}."
         )
     order = dict.fromkeys([reference, ORIGINAL, *CONDITIONS, *sorted(present)])
     return [condition for condition in order if condition in present]

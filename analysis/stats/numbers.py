@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from cogsite.errors import InputError
+from cogsite.wording import flag
 
 _MISSING = {"", "na", "n/a", "n.a.", "n.a", "#n/a", "<na>", "nan", "null", "#null!", "none", "nil", "missing"}
 _MISSING |= {"\\n", "?", ".", "-", "--", "\N{EN DASH}", "\N{EM DASH}"}
@@ -54,8 +55,8 @@ def to_numbers(cells: pd.DataFrame, *, name: str, decimal: str | None) -> pd.Dat
     elif unclear := next((cell for cell, fits in marks.items() if fits and "," in cell), None):
         raise refusal(
             unclear,
-            "where the comma may mark decimals or thousands. Choose the decimal mark (--decimal comma or "
-            "--decimal point), or save the numbers with decimal points.",
+            "where the comma may mark decimals or thousands. Choose the decimal mark"
+            f"{flag('--decimal comma or --decimal point')}, or save the numbers with decimal points.",
         )
     else:
         mark = "."

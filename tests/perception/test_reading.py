@@ -61,7 +61,7 @@ def test_files_as_people_save_them_give_the_same_data(text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("image;a\nx;1,234\ny;2,345\n", "line 2: a is “1,234”.*--decimal"),
+        ("image;a\nx;1,234\ny;2,345\n", "line 2: a is “1,234”.*Choose the decimal mark, or"),
         ("image;a\nx;1,5\ny;2,5\nz;1.250\n", "line 4: a is “1.250”.*comma"),
         ("image,a\nx,1\ny,2\nz,3 stars\n", "line 4: a is “3 stars”, which is not a number"),
         ("image,a\nx,1\ny,2\nz,inf\n", "line 4.*not a number"),

@@ -10,6 +10,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from analysis.commands import concepts, perception, rankings, reliability, scoring
 from analysis.commands.files import write_results
 from cogsite.errors import InputError
+from cogsite.wording import naming_flags
 
 
 class Command(BaseCommand):
@@ -21,6 +22,7 @@ class Command(BaseCommand):
         for module in (rankings, reliability, perception, concepts, scoring):
             module.add_parsers(analyses)
 
+    @naming_flags()
     def handle(self, *args: Any, **options: Any) -> None:
         files = options["analyse"](options)
         write_results(files, options["out"], sources=_sources(options))

@@ -8,6 +8,7 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from analysis.commands.arguments import add_decimal_option
 from analysis.prediction.settings import METHODS, PAPER_WEIGHTS
+from cogsite.wording import naming_flags
 
 
 class Command(BaseCommand):
@@ -25,6 +26,7 @@ class Command(BaseCommand):
             add_arguments(action)
             add_decimal_option(action)
 
+    @naming_flags()
     def handle(self, *args: Any, **options: Any) -> None:
         from analysis.prediction.commands import ACTIONS
 
