@@ -26,6 +26,7 @@ COGSITE_DEVICE = env.str("COGSITE_DEVICE", "auto")
 # From one address, for each web process. A lecture hall of 500 makes 1,000 such requests.
 COGSITE_ARRIVALS_PER_MINUTE = env.int("COGSITE_ARRIVALS_PER_MINUTE", 3000)
 COGSITE_JOB_LEASE_SECONDS = env.float("COGSITE_JOB_LEASE_SECONDS", 20)
+COGSITE_STALL_SECONDS = env.int("COGSITE_STALL_SECONDS", 30)
 
 DEBUG = env.bool("COGSITE_DEBUG", False)
 SECRET_KEY = env.str("COGSITE_SECRET_KEY", "") or data_folder.secret_key(COGSITE_HOME)
@@ -169,6 +170,7 @@ SPECTACULAR_SETTINGS = {
 
 LANGUAGE_CODE = "en-gb"
 TIME_ZONE = "UTC"
+FORMAT_MODULE_PATH = "cogsite.formats"
 
 LOGGING = {
     "version": 1,
