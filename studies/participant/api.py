@@ -16,6 +16,7 @@ from cogsite.errors import InputError
 from studies import answering, erasure, monitoring
 from studies.blocks import TYPES
 from studies.enrolment import enrol
+from studies.imaging.tagging import tagged_as_srgb
 from studies.links import site_url
 from studies.models import Participant, Study, Trial
 from studies.participant import messages, passes
@@ -116,8 +117,8 @@ def image(request: HttpRequest, message: messages.Nothing, number: int, position
     trial = _trial(request, number)
     if position >= TYPES[trial.block.kind].image_count(trial):
         raise Http404
-    # No name, date or tag goes with the image: each could tell an original from its revisions.
-    content = TYPES[trial.block.kind].image(trial, position)
+    # No name, date or ETag goes with the image: each could tell an original from its revisions.
+    content = tagged_as_srgb(TYPES[trial.block.kind].image(trial, position))
     return HttpResponse(content, "image/jpeg", headers={"Cache-Control": "no-store"})
 
 
