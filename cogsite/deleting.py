@@ -9,11 +9,14 @@ from functools import reduce
 from operator import or_
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import CASCADE, SET_NULL, Model, QuerySet
 from django.db.models.deletion import get_candidate_relations_to_delete
 from django.db.models.signals import post_delete, pre_delete
 from django.dispatch import Signal
+
+# Sent with `rows`, a selection of the sender's that is about to go, for work that is too slow row by row.
+pre_bulk_delete = Signal()
 
 
 @transaction.atomic
@@ -23,8 +26,15 @@ def delete_in_bulk(rows: QuerySet[Any]) -> None:
     doomed = [each for each, unlinked in steps if not unlinked]
     for instance in _watched_by(pre_delete, doomed):
         pre_delete.send(type(instance), instance=instance, using=rows.db, origin=rows)
+    if connection.features.has_select_for_update:
+        # From the top down, so that nothing, such as an answer, can be added under a row that is to go.
+        for each in reversed(doomed):
+            if any(get_candidate_relations_to_delete(each.model._meta)):
+                list(each.select_for_update(of=["self"]).order_by("pk").values_list("pk"))
     # Read only now: until that signal stopped their jobs, workers could still add rows.
     instances = _watched_by(post_delete, doomed)
+    for each in doomed:
+        pre_bulk_delete.send(each.model, rows=each)
     for each, unlinked in steps:
         if unlinked:
             each.update(**{unlinked: None})

@@ -14,6 +14,8 @@ from django.core.files.storage import default_storage
 from django.db import InterfaceError, OperationalError, models, transaction
 from django.db.models.signals import post_delete
 
+from cogsite.locking import met_a_lock
+
 logger = logging.getLogger(__name__)
 
 Store = Callable[["bytes | File[bytes]", str], str]
@@ -37,11 +39,10 @@ def storing(project_id: int) -> Iterator[Store]:
 
     try:
         yield store
-    except (InterfaceError, OperationalError):
+    except BaseException as error:
         # A commit whose reply was lost may have happened, and its rows would then name these files.
-        raise
-    except BaseException:
-        _delete(names)
+        if met_a_lock(error) or not isinstance(error, InterfaceError | OperationalError):
+            _delete(names)
         raise
 
 

@@ -2,21 +2,32 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
+from functools import partial
+from typing import TypeVar
 
 from django.conf import settings
-from django.db import Error, connection, transaction
+from django.db import Error, OperationalError, connection, transaction
 from django.db.models import F
 from django.utils import timezone
 
 from cogsite.errors import InputError
 from cogsite.jobs.models import Job
+from cogsite.jobs.waking import announce
+from cogsite.locking import met_a_lock
 
 logger = logging.getLogger(__name__)
 
+T = TypeVar("T")
+
 HEARTBEAT_SECONDS = 1
+# Before each new try after meeting a lock. On SQLite a try also waits 30 s for it.
+LOCK_PAUSES_S = (0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 10)
+STAYED_LOCKED = "Another program kept the database locked. Stop that program, and try again."
+OUT_OF_MEMORY = "The worker ran out of memory. Stop other programs, or give it more, and try again."
 
 
 class Superseded(Exception):
@@ -67,8 +78,15 @@ class Attempt:
             yield
 
     def fail(self, reason: str) -> None:
-        with suppress(Superseded):
-            self._update(state=Job.State.FAILED, error=reason, finished_at=timezone.now())
+        self._end(state=Job.State.FAILED, error=reason, finished_at=timezone.now())
+
+    def try_later(self) -> None:
+        """Queue the job again, after it met a lock."""
+        if self.job.locks_met >= len(LOCK_PAUSES_S):
+            self.fail(STAYED_LOCKED)
+            return
+        self._end(state=Job.State.QUEUED, progress=0, queued_at=timezone.now(), locks_met=F("locks_met") + 1)
+        announce(self.job.queue, [self.job.pk])
 
     @contextmanager
     def heartbeat(self) -> Iterator[None]:
@@ -93,7 +111,8 @@ class Attempt:
     def _renew_batch(self) -> None:
         if live := [attempt for attempt in self.batch if not attempt._superseded]:
             with transaction.atomic():
-                for attempt in live:
+                # In the order in which `queues.cancel` locks them.
+                for attempt in sorted(live, key=lambda attempt: attempt.job.pk):
                     try:
                         attempt._renew_lease()
                     except Superseded:
@@ -101,6 +120,10 @@ class Attempt:
 
     def _renew_lease(self) -> None:
         self._update(lease_expires_at=_lease_end(), progress=self._progress)
+
+    def _end(self, **fields: object) -> None:
+        with suppress(Superseded):
+            _despite_locks(partial(self._update, **fields))
 
     def _update(self, **fields: object) -> None:
         current = Job.objects.filter(pk=self.job.pk, state=Job.State.RUNNING, attempt=self.job.attempt)
@@ -122,7 +145,7 @@ def claim(job_id: int) -> Attempt | None:
 
 def run(job_id: int) -> None:
     """Do a job if it is still waiting. Running this twice for one job is harmless."""
-    attempt = claim(job_id)
+    attempt = _despite_locks(partial(claim, job_id))
     if attempt is None:
         return
     with failing_on_error(attempt.batch), attempt.heartbeat():
@@ -131,17 +154,40 @@ def run(job_id: int) -> None:
 
 @contextmanager
 def failing_on_error(attempts: Sequence[Attempt]) -> Iterator[None]:
-    """An error goes no further than this, and fails those of the attempts that are still running."""
+    """An error goes no further than this. Attempts that are still running fail, unless it was a lock."""
     try:
         yield
     except Superseded:
         logger.info("Stopped %s: it was cancelled or taken over", attempts[0].job)
     except Exception as error:
-        expected = isinstance(error, InputError)
-        if not expected:
+        if met_a_lock(error):
+            logger.warning("%s met a lock: %s", attempts[0].job, error)
+            time.sleep(LOCK_PAUSES_S[min(attempts[0].job.locks_met, len(LOCK_PAUSES_S) - 1)])
+            for attempt in attempts:
+                attempt.try_later()
+            return
+        if not isinstance(error, InputError):
             logger.exception("%s failed", attempts[0].job)
         for attempt in attempts:
-            attempt.fail(str(error) if expected else f"{type(error).__name__}: {error}")
+            attempt.fail(_reason(error))
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return OUT_OF_MEMORY
+    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+
+
+def _despite_locks(write: Callable[[], T]) -> T:
+    """If even this gives up, the job's row is as it was, and the sweeper takes it up."""
+    for pause in LOCK_PAUSES_S:
+        try:
+            return write()
+        except OperationalError as error:
+            if not met_a_lock(error):
+                raise
+            time.sleep(pause)
+    return write()
 
 
 def _lease_end() -> datetime:

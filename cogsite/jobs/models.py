@@ -25,6 +25,7 @@ class Job(models.Model):
     progress = models.FloatField(default=0)
     attempt = models.PositiveIntegerField(default=0)
     interruptions = models.PositiveIntegerField(default=0)
+    locks_met = models.PositiveIntegerField(default=0)
     lease_expires_at = models.DateTimeField(null=True)
     error = models.TextField(blank=True)
     created_at = models.DateTimeField(auto_now_add=True)

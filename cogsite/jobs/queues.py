@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -13,6 +12,7 @@ from django.utils import timezone
 from cogsite.deleting import delete_in_bulk
 from cogsite.jobs.attempts import Handler, handlers
 from cogsite.jobs.models import MAX_LABEL_LENGTH, Job
+from cogsite.jobs.waking import announce
 
 GENERAL = "general"
 # Revision has its own queue, so that a long run never holds up an upload or a report.
@@ -51,7 +51,7 @@ class JobKind:
             )
             for label, parameters in labelled
         )
-        announce(jobs)
+        announce(self.queue, [job.pk for job in jobs])
         return jobs
 
 
@@ -83,32 +83,29 @@ def progress_of(jobs: QuerySet[Job]) -> Progress:
     return Progress(counts, done / max(sum(counts.values()), 1))
 
 
-def announce(jobs: list[Job]) -> None:
-    """Tell the workers about these jobs once their rows are committed."""
-    transaction.on_commit(partial(_send, jobs))
-
-
-def _send(jobs: list[Job]) -> None:
-    # Importing Celery takes longer than most commands do.
-    from cogsite.jobs import broker
-
-    for queue in {job.queue for job in jobs}:
-        broker.send(queue, [job.pk for job in jobs if job.queue == queue])
-
-
+@transaction.atomic
 def cancel(jobs: QuerySet[Job]) -> int:
-    return jobs.filter(state__in=Job.UNFINISHED).update(state=Job.State.CANCELLED, finished_at=timezone.now())
+    unfinished = jobs.filter(state__in=Job.UNFINISHED)
+    _lock(unfinished)
+    return unfinished.update(state=Job.State.CANCELLED, finished_at=timezone.now())
 
 
 def retry(jobs: QuerySet[Job]) -> int:
     stopped = jobs.filter(state__in=[Job.State.FAILED, Job.State.CANCELLED])
-    return requeue(stopped, error="", interruptions=0, finished_at=None)
+    return requeue(stopped, error="", interruptions=0, locks_met=0, finished_at=None)
 
 
 @transaction.atomic
 def requeue(jobs: QuerySet[Job], **fields: object) -> int:
-    announce(list(jobs.select_for_update().order_by("pk")))
+    locked = _lock(jobs)
+    for queue in QUEUES:
+        announce(queue, [pk for pk, own in locked if own == queue])
     return jobs.update(state=Job.State.QUEUED, progress=0, queued_at=timezone.now(), **fields)
+
+
+def _lock(jobs: QuerySet[Job]) -> list[tuple[int, str]]:
+    """Their ids and queues. An update alone would lock them in any order, and could deadlock."""
+    return list(jobs.select_for_update().order_by("pk").values_list("pk", "queue"))
 
 
 def delete_jobs_with(*models: type[Model]) -> None:
