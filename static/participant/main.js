@@ -7,19 +7,20 @@ import { offerWithdrawal } from "./withdrawal.js";
 
 const previewTag = document.getElementById("preview");
 
-try {
+async function visit() {
   previewTag.hidden = !parameters.pass;
   const session = await enrol();
-  if (session) {
-    previewTag.hidden = session.kind === "real";
-    const outbox = new Outbox(session);
-    offerWithdrawal(session, outbox);
-    if (!session.ended) await runTrials(session, outbox);
-    await finish(session);
-  }
-} catch (error) {
+  if (!session) return;
+  previewTag.hidden = session.kind === "real";
+  const outbox = new Outbox(session);
+  offerWithdrawal(session, outbox);
+  if (!session.ended) await runTrials(session, outbox);
+  await finish(session);
+}
+
+visit().catch((error) => {
   // The trial on screen, or the next, must not come back over this message.
   message(error instanceof Elsewhere ? "elsewhere" : "failed");
   holdScreen();
   if (!(error instanceof Elsewhere)) throw error;
-}
+});

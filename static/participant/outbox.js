@@ -1,6 +1,6 @@
 // Answers wait here, across reloads, until the server has committed them.
 
-import { recall, remember } from "./memory.js";
+import { forget, recall, remember } from "./memory.js";
 import { send } from "./server.js";
 
 // The participant has gone on in another tab or on another device.
@@ -17,10 +17,18 @@ export class Outbox {
     this.sent = Promise.resolve();
     this.leftOver = new Set(Object.keys(this.waiting).map(Number));
     for (const [number, body] of Object.entries(this.waiting)) this.enqueue(number, body);
-    this.tabs = new BroadcastChannel(this.key);
-    this.tabs.onmessage = () => this.onFailure(new Elsewhere());
-    this.tabs.postMessage("opened");
+    this.stopOtherTabs();
     addEventListener("beforeunload", (event) => Object.keys(this.waiting).length && event.preventDefault());
+  }
+
+  stopOtherTabs() {
+    try {
+      this.tabs = new BroadcastChannel(this.key);
+      this.tabs.onmessage = () => this.onFailure(new Elsewhere());
+      this.tabs.postMessage("opened");
+    } catch {
+      // Firefox blocks this along with cookies. A tab then stops when the server already has its answer.
+    }
   }
 
   get waiting() {
@@ -33,7 +41,7 @@ export class Outbox {
   }
 
   discard() {
-    remember(this.key, {});
+    forget(this.key);
   }
 
   enqueue(number, body) {

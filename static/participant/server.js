@@ -9,9 +9,11 @@ export class Rejected extends Error {}
 
 export async function persist(attempt, onRetry) {
   for (let failures = 0; ; failures++) {
+    const timeout = new AbortController();
+    // A slow connection gets longer each time, so that it too gets through.
+    const timer = setTimeout(() => timeout.abort(), TIMEOUT_MS * (1 + failures));
     try {
-      // A slow connection gets longer each time, so that it too gets through.
-      const result = await attempt(AbortSignal.timeout(TIMEOUT_MS * (1 + failures)));
+      const result = await attempt(timeout.signal).finally(() => clearTimeout(timer));
       offline.hidden = true;
       return result;
     } catch (error) {
