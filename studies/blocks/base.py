@@ -78,6 +78,10 @@ class BlockType:
         """What the block has to hand out evenly, as unsaved rows."""
         return iter(())
 
+    def run_count(self, block: Block) -> int:
+        """In how many runs each slot goes out: in a rating block, one for each screen of attributes."""
+        return 1
+
     def plan(self, block: Block, draw: Draw, rng: random.Random) -> list[Trial]:
         """One participant's trials, unsaved and in order."""
         return [Trial(block=block)]

@@ -122,10 +122,12 @@ class Rating(ImageTask):
             "pk", "name", "set__name", "condition"
         ):
             units[("set", set_name) if set_name else ("image", name)].append((pk, condition))
-        for run in range(len(self._runs(block))):
-            for (_, name), members in units.items():
-                stimuli, conditions = zip(*members, strict=True)
-                yield Slot(name=name, stimuli=list(stimuli), conditions=list(conditions), run=run)
+        for (_, name), members in units.items():
+            stimuli, conditions = zip(*members, strict=True)
+            yield Slot(name=name, stimuli=list(stimuli), conditions=list(conditions))
+
+    def run_count(self, block: Block) -> int:
+        return len(self._runs(block))
 
     def main_trials(self, block: Block, draw: Draw, rng: random.Random) -> list[Trial]:
         screens, runs = self.settings(block)["screens"], self._runs(block)
