@@ -6,6 +6,8 @@ from django.http import HttpRequest
 from django.template.response import TemplateResponse
 from django.urls import reverse
 
+from cogsite.submissions import acting_once
+
 SECTIONS = {
     "studies_project": "Projects",
     "studies_collection": "Images",
@@ -25,6 +27,9 @@ class AdminSite(admin.AdminSite):
     def has_permission(self, request: HttpRequest) -> bool:
         # Projects decide what an account reaches, so it needs no staff flag.
         return request.user.is_active
+
+    def admin_view(self, view: Any, cacheable: bool = False) -> Any:
+        return super().admin_view(acting_once(view), cacheable)
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         from cogsite.health import notices

@@ -10,3 +10,17 @@ class Installation(models.Model):
 
     def __str__(self) -> str:
         return self.marker
+
+
+class Submission(models.Model):
+    """An admin form that is being acted on, or lately was. See cogsite.submissions."""
+
+    # Digests: of all that was sent, and of the one showing of a page that it was sent from.
+    key = models.CharField(max_length=64, primary_key=True)
+    page = models.CharField(max_length=64)
+    # Empty until the form has acted.
+    sealed_outcome = models.TextField(blank=True)
+    received_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.key

@@ -14,6 +14,10 @@ from cogsite.api.models import Token
 from cogsite.api.tokens import issue_token
 from studies.links import site_url
 
+# A new secret reaches the page that shows it in a cookie, so that the server need not keep it.
+SECRET_COOKIE = "new_token"
+SECRET_SECONDS = 60
+
 TokenForm = forms.modelform_factory(Token, fields=["name"])
 
 
@@ -27,19 +31,32 @@ class TokenAdmin(admin.ModelAdmin[Token]):
         ]
 
     def tokens(self, request: HttpRequest) -> HttpResponse:
-        user, secret = cast(User, request.user), ""
+        user = cast(User, request.user)
         form = TokenForm(request.POST if request.method == "POST" else None)
         if form.is_valid():
-            # No redirect follows, since that would need the secret to be stored on the way.
-            secret, form = issue_token(user, form.cleaned_data["name"]), TokenForm()
+            made = redirect(request.path)
+            made.set_signed_cookie(
+                SECRET_COOKIE,
+                issue_token(user, form.cleaned_data["name"]),
+                salt=str(user.pk),
+                max_age=SECRET_SECONDS,
+                path=request.path,
+                secure=request.is_secure(),
+                httponly=True,
+                samesite="Strict",
+            )
+            return made
         context = {
             "title": "API tokens",
             "tokens": user.api_tokens.all(),
             "form": form,
-            "secret": secret,
+            "secret": request.get_signed_cookie(SECRET_COOKIE, "", str(user.pk), SECRET_SECONDS),
             "site": site_url(request),
         }
-        return render(request, "admin/api_tokens.html", self.admin_site.each_context(request) | context)
+        shown = render(request, "admin/api_tokens.html", self.admin_site.each_context(request) | context)
+        if context["secret"]:
+            shown.delete_cookie(SECRET_COOKIE, request.path)
+        return shown
 
     def revoke(self, request: HttpRequest, pk: int) -> HttpResponse:
         token = get_object_or_404(Token, user=request.user, pk=pk)

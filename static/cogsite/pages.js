@@ -1,6 +1,9 @@
 // While anything on the page is marked data-busy, parts marked data-live follow the server.
 
+import { isLeaving } from "./sending.js";
+
 const REFRESH_MS = 2000;
+const TOKEN = "[name=csrfmiddlewaretoken]";
 
 // A form's CSRF token differs on every render, and must not count as a change.
 const signature = (element) => element.outerHTML.replace(/name="csrfmiddlewaretoken" value="\w+"/g, "");
@@ -35,10 +38,13 @@ async function follow() {
     const page = new DOMParser().parseFromString(await reply.text(), "text/html");
     // Replacing a button between press and release would swallow the click.
     if (pressing) continue;
+    // The server knows a repeated form by its token: a refreshed page needs a new one, unless it is sending.
+    const token = (isLeaving() ? document : page).querySelector(TOKEN).value;
     for (const part of document.querySelectorAll("[data-live]")) {
       const fresh = page.getElementById(part.id);
       if (fresh) update(part, fresh);
     }
+    for (const input of document.querySelectorAll(TOKEN)) input.value = token;
   }
 }
 

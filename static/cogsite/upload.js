@@ -8,10 +8,13 @@ const { maxFiles, maxImageBytes, maxZipBytes } = input.dataset;
 const CLUTTER = /(^|\/)(\.|__MACOSX\/|Thumbs\.db$|desktop\.ini$)/i;
 
 function complain(text) {
-  Object.assign(document.getElementById("upload-error"), { textContent: text, hidden: false });
+  Object.assign(document.getElementById("upload-error"), { textContent: text, hidden: !text });
   progress.hidden = true;
   submit.disabled = false;
 }
+
+// Back can bring the page up as it was left, with its button disabled.
+addEventListener("pageshow", ({ persisted }) => persisted && complain(""));
 
 const folderButton = Object.assign(document.createElement("button"), {
   type: "button",
@@ -53,6 +56,7 @@ form.addEventListener("submit", (event) => {
   request.upload.onprogress = ({ loaded, total }) => (progress.firstElementChild.value = loaded / total);
   request.onerror = () => complain("The upload was interrupted. Please try again.");
   request.onload = () => {
+    if (request.status === 409) return complain(request.response.querySelector("p").textContent);
     if (request.status !== 200) return complain(`The server refused the upload (${request.status}).`);
     if (!request.response.getElementById("upload")) return location.assign(request.responseURL);
     // Showing only the messages keeps the chosen files chosen.

@@ -14,7 +14,8 @@ def status_with(client, secret):
 
 
 def test_token_is_shown_once_stored_hashed_and_works_until_revoked(admin, client):
-    (secret,) = re.findall(r"cogsite_[\w-]{43}", admin.post(reverse(PAGE), {"name": "Laptop"}).text)
+    made = admin.post(reverse(PAGE), {"name": "Laptop"}, follow=True)
+    (secret,) = re.findall(r"cogsite_[\w-]{43}", made.text)
     assert secret not in admin.get(reverse(PAGE)).text + str(Token.objects.values().get())
     assert (status_with(client, secret), status_with(client, Token.objects.get().digest)) == (200, 401)
     assert "last used" in admin.get(reverse(PAGE)).text
