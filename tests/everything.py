@@ -44,6 +44,8 @@ def make_everything(project, name):
     return {type(row): row for row in rows} | {
         "arguments": {
             ("studies_project_edit_attribute", "key"): project.attributes.first().pk,
+            ("studies_project_change_member", "user"): project.memberships.first().user_id,
+            ("studies_project_remove_member", "user"): project.memberships.first().user_id,
             ("studies_study_add_block", "kind"): "rating",
             ("studies_study_add_example", "key"): block.pk,
             ("studies_study_arrange_block", "key"): block.pk,

@@ -29,6 +29,9 @@ class ProjectAdmin(ProjectScopedAdmin[Project]):
     def project_of(self, obj: Project) -> Project:
         return obj
 
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return True
+
     def losses(self, obj: Project) -> list[str]:
         images = Stimulus.objects.filter(collection__project=obj).count()
         return [*answers_in(obj.studies.all()), "all its studies and data sets", counted(images, "image")]
@@ -50,7 +53,6 @@ class ProjectAdmin(ProjectScopedAdmin[Project]):
             request,
             "admin/studies/project.html",
             project,
-            members=project.memberships.select_related("user").order_by("-role", "user__username"),
             collections=with_sizes(project.collections.all()),
             studies=project.studies.annotate(complete=complete).order_by("-pk"),
         )

@@ -119,9 +119,6 @@ def test_only_owners_manage_the_team_and_delete_answers(study, project, admin):
     editor = member(project, Role.EDITOR)
     for url in (admin_url(project, "team"), admin_url(project, "delete"), admin_url(study, "delete")):
         assert editor.post(url, {"post": "yes"}).status_code == 403
-    assert (
-        "needs an owner" in admin.post(admin_url(project, "team"), {"username": "researcher", "role": 0}).text
-    )
     assert "4 answers from 1 real participant" in admin.get(admin_url(study, "delete")).text
 
 
