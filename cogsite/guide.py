@@ -10,7 +10,7 @@ from analysis.perception_jobs import models_of
 from cogsite.jobs.queues import progress_of
 from cogsite.wording import counted
 from revision.models import Run
-from studies.access import projects_of
+from studies.access import Role, projects_of
 from studies.models import Project, Stimulus, Study
 from studies.stimuli import in_display_order
 
@@ -27,6 +27,8 @@ class Step:
     progress: float | None = None
     other_way: str = ""
     other_url: str = ""
+    # Whether the button leads to a form, which a viewer is not shown. The other way always does.
+    for_editors: bool = False
 
 
 # What differs from each step's blank form, up to the first step that cannot be started.
@@ -56,6 +58,7 @@ def home(request: HttpRequest) -> dict[str, Any]:
         "title": "Home",
         "projects": projects,
         "project": project,
+        "can_edit": project and projects_of(request.user, Role.EDITOR).filter(pk=project.pk).exists(),
         "steps": steps_of(project),
     }
     if project and (collection := project.collections.filter(sets__dropped=False).first()):
@@ -102,7 +105,7 @@ def _progress_from_tables(project: Project) -> Changes:
     if not (model := models.select_related("job").first()):
         another = _table_link("Upload another table to fuse with it", project) if imported == 1 else {}
         build = reverse("admin:studies_project_new_model", args=[project.pk])
-        return [*found, _to_do("Build", build, **another)]
+        return [*found, _to_do("Build", build, for_editors=True, **another)]
     url = model.get_absolute_url()
     if model.job and model.job.unfinished:
         return [*found, _to_do("Watch", url, text=model.title, progress=model.job.progress)]
@@ -119,7 +122,8 @@ def _progress_from_photographs(project: Project | None) -> Changes:
     uploaded = Stimulus.objects.filter(collection__project=project, parent=None)
     if not (newest := uploaded.select_related("collection").last()):
         upload = f"{reverse('admin:studies_collection_add')}?project={project.pk}"
-        return [*found, _to_do("Upload", upload, **_table_link("Or start from tables of ratings", project))]
+        tables = _table_link("Or start from tables of ratings", project)
+        return [*found, _to_do("Upload", upload, for_editors=True, **tables)]
     found.append(_done(counted(uploaded.count(), "image"), newest.collection.get_absolute_url()))
 
     study = project.studies.first()
@@ -133,10 +137,8 @@ def _progress_from_photographs(project: Project | None) -> Changes:
     elif sets or study:
         found.append({"done": True, "text": "Not needed for these images."})
     else:
-        return [
-            *found,
-            _to_do("Revise", f"{reverse('admin:revision_run_add')}?source={newest.collection_id}"),
-        ]
+        revise = f"{reverse('admin:revision_run_add')}?source={newest.collection_id}"
+        return [*found, _to_do("Revise", revise, for_editors=True)]
 
     if study is None:
         return [*found, _to_do("Look over the sets", sets.get_absolute_url())] if sets else found

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.views.main import ChangeList
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import ObjectDoesNotExist, PermissionDenied
 from django.db.models import Model, QuerySet
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_http_methods
@@ -96,7 +96,7 @@ class ProjectScopedAdmin(admin.ModelAdmin[M]):
         return obj is None or self.allows(request, obj, Role.VIEWER)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
-        return True
+        return projects_of(request.user, Role.EDITOR).exists()
 
     def has_change_permission(self, request: HttpRequest, obj: M | None = None) -> bool:
         return False
@@ -174,6 +174,9 @@ class ProjectScopedAdmin(admin.ModelAdmin[M]):
             except InputError as error:
                 messages.error(request, str(error))
                 return _go_to(obj)
+            except ObjectDoesNotExist as error:
+                # It was erased or deleted during the request.
+                raise Http404 from error
 
         return guarded
 
