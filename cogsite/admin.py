@@ -1,10 +1,12 @@
+from functools import partial
 from typing import Any
 
 from django.contrib import admin
 from django.contrib.auth import admin as stock
-from django.contrib.auth.forms import AdminPasswordChangeForm, UserChangeForm
+from django.contrib.auth.forms import AdminPasswordChangeForm, AdminUserCreationForm, UserChangeForm
 from django.contrib.auth.models import Group, User
 from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
@@ -14,6 +16,14 @@ from studies.admin import panels
 
 # Roles in projects take the place of groups and permissions.
 admin.site.unregister([Group, User])
+
+
+class NewAccountForm(AdminUserCreationForm):
+    def set_password_and_save(self, user: User, *args: Any, **kwargs: Any) -> User:
+        # Hashing is slow by design, and the stock page would hold the write lock through it.
+        user.set_unusable_password()
+        transaction.on_commit(partial(super().set_password_and_save, user))
+        return user
 
 
 class AccountForm(UserChangeForm[User]):
@@ -37,6 +47,7 @@ class PasswordForm(AdminPasswordChangeForm):
 
 @admin.register(User)
 class UserAdmin(stock.UserAdmin):
+    add_form = NewAccountForm
     form = AccountForm
     change_password_form = PasswordForm
     fieldsets = [(None, {"fields": ["username", "password", "email", "is_active", "is_superuser"]})]

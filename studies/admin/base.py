@@ -144,7 +144,9 @@ class ProjectScopedAdmin(admin.ModelAdmin[M]):
     ) -> tuple[Any, dict[str, int], set[str], Any]:
         """Say in a few words what goes, where the stock page would list every answer."""
         (obj,) = objs
-        return self.losses(obj), {}, set(), self.obstacles(obj)
+        # A POST shows no losses, and would count them while it holds the write lock.
+        losses = [] if request.method == "POST" else self.losses(obj)
+        return losses, {}, set(), self.obstacles(obj)
 
     def losses(self, obj: M) -> list[str]:
         return []

@@ -3,6 +3,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.contrib.auth import base_user, hashers
 from django.contrib.auth.models import User
 from django.db import connection
 from django.test import Client
@@ -66,6 +67,17 @@ def at_once(*calls):
 @pytest.fixture
 def root():
     return account("root", is_superuser=True)
+
+
+def test_a_new_accounts_password_is_hashed_outside_the_write_lock(root, monkeypatch):
+    def make_password(password):
+        assert password is None or not connection.in_atomic_block
+        return hashers.make_password(password)
+
+    monkeypatch.setattr(base_user, "make_password", make_password)
+    twice = dict.fromkeys(["password1", "password2"], "another long password")
+    root.client.post(reverse("admin:auth_user_add"), {"username": "newcomer", **twice})
+    assert User.objects.get(username="newcomer").check_password("another long password")
 
 
 @pytest.mark.parametrize("way", WAYS_OUT)
