@@ -64,9 +64,9 @@ _YES_NO = {
 }
 
 
-def preload(project: Project) -> None:
+def starter_attributes() -> list[Attribute]:
     formats = Attribute.Format
-    attributes = [
+    return [
         *(Attribute(key=key, question=text, anchors=_HOW_MUCH) for key, text in _DEGREES.items()),
         *(Attribute(key=key, question=text, anchors=_AMOUNT) for key, text in _AMOUNTS.items()),
         *(
@@ -86,6 +86,10 @@ def preload(project: Project) -> None:
             anchors="Not at all\nCompletely",
         ),
     ]
+
+
+def preload(project: Project) -> None:
+    attributes = starter_attributes()
     for attribute in attributes:
         attribute.project = project
     Attribute.objects.bulk_create(attributes)

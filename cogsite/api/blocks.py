@@ -78,7 +78,8 @@ class Blocks(Children):
     @extend_schema(request=ANY_NEW_BLOCK, responses={201: BlockSerializer})
     def post(self, request: Request, pk: int) -> Response:
         body = self.body(NewBlock)
-        values = cleaned_settings(body["kind"], body["settings"], self.subject.project)
+        settings = TYPES[body["kind"]].initial_in(self.subject.language) | body["settings"]
+        values = cleaned_settings(body["kind"], settings, self.subject.project)
         return self.show(design.add_block(self.subject, body["kind"], values, by=self.by), 201)
 
 

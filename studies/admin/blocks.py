@@ -21,7 +21,7 @@ def add_block(self: StudyAdmin, request: HttpRequest, study: Study, kind: str) -
         TYPES[kind].form,
         lambda **values: design.add_block(study, kind, values, by=str(request.user)).study,
         study,
-        initial=TYPES[kind].initial,
+        initial=TYPES[kind].initial_in(study.language),
         choices=TYPES[kind].choices(study.project),
         title=f"New block: {TYPES[kind].label.lower()}",
         intro=TYPES[kind].summary,

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from studies import files
 from studies.markup import render_markdown
 from studies.models import Block, Project, Slot, Stimulus, Trial
+from studies.words import in_language
 
 # Gives a participant this many of the block's least-covered slots, or all if it has fewer.
 Draw = Callable[[int], list[Slot]]
@@ -48,8 +49,10 @@ class BlockType:
     label: str
     summary: str
     form: type[BlockForm] = BlockForm
-    # What a new block's form starts with.
+    # What a new block's form starts with, in English.
     initial: dict[str, Any] = {}
+    # The settings that participants read, besides the heading and the text.
+    worded_settings: tuple[str, ...] = ()
     # Whether a study can have only one.
     once = False
     has_examples = False
@@ -57,6 +60,10 @@ class BlockType:
     def settings(self, block: Block) -> dict[str, Any]:
         """The block's settings, with defaults for any that it was saved without."""
         return {name: field.initial for name, field in self.form.base_fields.items()} | block.settings
+
+    def initial_in(self, language: str) -> dict[str, Any]:
+        worded = {name: self.form.base_fields[name].initial for name in self.worded_settings}
+        return {name: in_language(text, language) for name, text in (worded | self.initial).items()}
 
     def form_for(self, block: Block) -> type[BlockForm]:
         """The form that changes this block."""

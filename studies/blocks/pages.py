@@ -4,39 +4,18 @@ import random
 
 from studies.blocks.base import BlockType, Draw
 from studies.models import Block, Trial
+from studies.words import ENGLISH_STARTERS
 
-CONSENT_TEXT = """\
-This study is about how people see pictures. You will look at some pictures and answer \
-questions about them.
-
-We record your answers, how long they take, the size of your browser window and your time zone. If your \
-link carries a participant ID, we record that too. We do not record your name or \
-network address.
-
-Taking part is voluntary. You can stop at any time, and “Withdraw” at the top of the page \
-erases your answers."""
-
-RANKING_INSTRUCTIONS = """\
-Each screen shows a few pictures together. Put them in order of how easy it is to \
-**recognise what they show**.
-
-1. Choose the picture that is **easiest** to recognise.
-2. Choose the next easiest, until all are in order.
-3. Press **Next**. If you change your mind, press **Undo**.
-
-The pictures can be very alike. There are no right or wrong answers, so go with your impression."""
-
-RATING_INSTRUCTIONS = """\
-You will see one picture at a time, with questions about it. Answer each question, then press **Next**.
-
-There are no right or wrong answers, so go with your impression."""
+CONSENT_TEXT = ENGLISH_STARTERS["consent"]
+RANKING_INSTRUCTIONS = ENGLISH_STARTERS["ranking_instructions"]
+RATING_INSTRUCTIONS = ENGLISH_STARTERS["rating_instructions"]
 
 
 class Consent(BlockType):
     kind = "consent"
     label = "Consent"
     summary = "Asked first. Nothing is stored about someone until they agree."
-    initial = {"title": "Before you start", "text": CONSENT_TEXT}
+    initial = {"title": ENGLISH_STARTERS["consent_title"], "text": CONSENT_TEXT}
     once = True
 
     def problems(self, block: Block) -> list[str]:
@@ -51,14 +30,14 @@ class Instructions(BlockType):
     kind = "instructions"
     label = "Instructions"
     summary = "A page of text."
-    initial = {"title": "What to do"}
+    initial = {"title": ENGLISH_STARTERS["instructions_title"]}
 
 
 class Debriefing(BlockType):
     kind = "debriefing"
     label = "Debriefing"
     summary = "Shown with the completion code. The browser gets it only when all answers are stored."
-    initial = {"title": "About this study"}
+    initial = {"title": ENGLISH_STARTERS["debriefing_title"]}
     once = True
 
     def problems(self, block: Block) -> list[str]:

@@ -8,7 +8,7 @@ from django import forms
 from cogsite.errors import InputError
 from studies.blocks.base import BlockForm, BlockType, Pretender
 from studies.models import Block, Trial
-from studies.words import words
+from studies.words import ENGLISH_STARTERS, words
 
 MAX_ANSWER_LENGTH = 2000
 MAX_QUESTIONS = 20
@@ -84,7 +84,7 @@ class Questionnaire(BlockType):
     label = "Questionnaire"
     summary = "Demographics, comments and your own questions. Participants can skip any of them."
     form = QuestionnaireForm
-    initial = {"title": "About you"}
+    initial = {"title": ENGLISH_STARTERS["questionnaire_title"]}
 
     def questions(self, block: Block) -> list[Question]:
         settings, said = self.settings(block), words(block.study.language)

@@ -14,6 +14,7 @@ from cogsite.errors import InputError
 from studies.blocks.base import Draw, Pretender
 from studies.blocks.image_task import DRAWN, ImageTask, ImageTaskForm
 from studies.models import Block, Collection, Example, Project, Slot, Stimulus, StimulusSet, Trial
+from studies.words import ENGLISH_STARTERS
 
 # How much a simulated effect varies from set to set, as a standard deviation around 1.
 SET_VARIATION = 0.4
@@ -26,8 +27,12 @@ class RankingForm(ImageTaskForm):
     sets_per_participant = forms.IntegerField(
         initial=20, min_value=1, max_value=500, help_text="Everyone gets all sets if there are fewer."
     )
-    first_label = forms.CharField(label="Word for the first rank", initial="easiest", max_length=40)
-    last_label = forms.CharField(label="Word for the last rank", initial="hardest", max_length=40)
+    first_label = forms.CharField(
+        label="Word for the first rank", initial=ENGLISH_STARTERS["first_rank"], max_length=40
+    )
+    last_label = forms.CharField(
+        label="Word for the last rank", initial=ENGLISH_STARTERS["last_rank"], max_length=40
+    )
 
 
 class Ranking(ImageTask):
@@ -35,7 +40,8 @@ class Ranking(ImageTask):
     label = "Ranking"
     summary = "Sort the 2 to 8 images of each set. With two images, one click answers."
     form = RankingForm
-    initial = {"title": "Sort the pictures from easiest to hardest to recognise"}
+    initial = {"title": ENGLISH_STARTERS["ranking_title"]}
+    worded_settings = ("first_label", "last_label")
 
     def choices(self, project: Project) -> dict[str, QuerySet[Any]]:
         return {"collection": project.collections.filter(sets__isnull=False).distinct()}

@@ -15,6 +15,7 @@ from studies.blocks.attribute_choice import AttributeChoice
 from studies.blocks.base import BlockForm, Draw, Pretender
 from studies.blocks.image_task import DRAWN, ImageTask, ImageTaskForm
 from studies.models import Block, Collection, Example, Project, Slot, Stimulus, Trial
+from studies.words import ENGLISH_STARTERS
 
 TOGETHER, SEPARATE = "together", "separate"
 # Shares of a scale's range: how near an end counts as that end, and how near two ratings count as alike.
@@ -67,7 +68,7 @@ class Rating(ImageTask):
     label = "Rating"
     summary = "Rate each image on scales, sliders or yes/no questions."
     form = RatingForm
-    initial = {"title": "Rate the picture"}
+    initial = {"title": ENGLISH_STARTERS["rating_title"]}
 
     def form_for(self, block: Block) -> type[BlockForm]:
         return type(

@@ -10,6 +10,7 @@ from cogsite.errors import InputError
 from studies.blocks.base import BlockForm, BlockType, Draw, Pretender
 from studies.blocks.image_task import DRAWN
 from studies.models import Block, Participant, Trial
+from studies.words import ENGLISH_STARTERS
 
 DIRECTIONS = ("up", "right", "down", "left")
 PLATES = {"colour_vision": ["protan", "deutan"] * 3 + ["tritan"] * 2, "contrast": ["contrast"] * 4}
@@ -40,7 +41,7 @@ class Screening(BlockType):
     label = "Screening"
     summary = "Turns away unsuitable devices before consent, and those who cannot see test plates after it."
     form = ScreeningForm
-    initial = {"title": "A quick check of your screen"}
+    initial = {"title": ENGLISH_STARTERS["screening_title"]}
     once = True
 
     def requirements(self, block: Block) -> dict[str, Any]:
