@@ -3,9 +3,11 @@ from io import BytesIO
 import numpy as np
 from PIL import Image, ImageCms
 
+from studies import design
+from studies.blocks import TYPES
 from studies.imaging.encoding import encode_display
-from studies.imaging.tagging import tagged_as_srgb
-from tests.builders import admin_url
+from studies.imaging.tagging import PROFILE_SEGMENT, tagged_as_srgb
+from tests.builders import Visitor, admin_url, make_images, rating_study
 from tests.imaging.samples import picture
 
 
@@ -34,3 +36,20 @@ def test_the_admin_shows_images_tagged_as_participants_get_them(admin, triples):
         assert admin.get(admin_url(triples, "image", stimulus.pk, size)).content == tagged_as_srgb(
             file.read()
         )
+
+
+def test_photographs_plates_and_cards_all_reach_a_participant_with_one_tag(project):
+    study = rating_study(make_images(project, 1), attention_checks=1, exposure_ms=100)
+    design.add_block(study, "screening", {"colour_vision": False}, by="")
+    design.set_state(study, "open", by="")
+    visitor = Visitor(study).enrol()
+    sent = [
+        (visitor.image(trial.number, position).content, TYPES[trial.block.kind].image(trial, position))
+        for trial in visitor.row.trials.all()
+        for position in range(TYPES[trial.block.kind].image_count(trial))
+    ]
+    # Four plates, then a photograph and an attention card, each with what follows its exposure.
+    assert len(sent) == 8
+    for tagged, bare in sent:
+        assert opened(tagged).info["icc_profile"] in PROFILE_SEGMENT
+        assert tagged.replace(PROFILE_SEGMENT, b"", 1) == bare
