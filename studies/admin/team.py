@@ -55,7 +55,7 @@ def change_member(self: ProjectAdmin, request: HttpRequest, project: Project, us
         title=f"Change the role of {member.user}?",
         intro="If you step down, only another owner can make you one again."
         if member.user == request.user and not member.user.is_superuser
-        else f"{member.user} is now {_with_article(member.role)}. A new role holds at once, in the API too.",
+        else f"{member.user} is {_with_article(member.role)}. A new role holds at once, in the API too.",
         button="Change the role",
     )
 
