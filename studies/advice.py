@@ -47,8 +47,8 @@ def advice(study: Study) -> Iterator[str]:
         for outcome in possible:
             if not study.recruitment[outcome]:
                 yield (
-                    f"Prolific has no code for “{outcome.replace('_', ' ')}”, so those people get "
-                    "no way back."
+                    f"Prolific has no code for “{outcome.replace('_', ' ')}”, so those people must settle it "
+                    "with Prolific or with you by hand."
                 )
         if not study.reward:
             yield "No reward is set, so the hourly pay cannot be shown."

@@ -13,7 +13,7 @@ from studies.blocks.image_task import INSTRUCTED
 from studies.models import Block, Participant, Response, Trial
 from studies.quality.review import review_finisher
 from studies.quality.rules import Answers
-from studies.recruitment import PLATFORMS
+from studies.recruitment import PLATFORMS, platform_of
 from studies.recruitment.base import Outcome
 
 # Below this length Prolific lets one failed attention check count; from it on, only two.
@@ -21,8 +21,9 @@ SHORT_STUDY_MINUTES = 5
 
 # These two run for every answer, and building them with the ORM costs five times as much as running them.
 FIND_TRIAL = """
-    SELECT t.id, t.stimuli, t.plan, b.id, b.study_id, b.kind, b.settings
+    SELECT t.id, t.stimuli, t.plan, b.id, b.study_id, b.kind, b.settings, p.id, p.expired
     FROM studies_participant p
+    JOIN studies_study s ON s.id = p.study_id AND s.state <> 'deleted'
     JOIN studies_trial t ON t.participant_id = p.id
     JOIN studies_block b ON b.id = t.block_id
     WHERE p.token = %s AND t.number = %s
@@ -34,14 +35,22 @@ STORE_RESPONSE = """
 
 
 def find_trial(token: str, number: int) -> Trial | None:
-    """With only what a block's type needs to show the trial and to check its answer."""
+    """With only what a block's type needs to show it and to check its answer. Asking ends an idle spell."""
     with connection.cursor() as cursor:
         cursor.execute(FIND_TRIAL, [token, number])
         if (row := cursor.fetchone()) is None:
             return None
-    key, stimuli, plan, block_key, study_key, kind, settings = row
+    key, stimuli, plan, block_key, study_key, kind, settings, participant_key, expired = row
     block = Block(id=block_key, study_id=study_key, kind=kind, settings=json.loads(settings))
-    return Trial(id=key, block=block, stimuli=json.loads(stimuli), plan=json.loads(plan))
+    trial = Trial(id=key, block=block, stimuli=json.loads(stimuli), plan=json.loads(plan))
+    if expired:
+        _welcome_back(Participant(id=participant_key, study_id=study_key))
+    return trial
+
+
+@transaction.atomic
+def _welcome_back(participant: Participant) -> None:
+    places.note_return(design.lock_for(participant), participant)
 
 
 def record_answer(
@@ -69,21 +78,29 @@ def record_answer(
 @transaction.atomic
 def screen(participant: Participant) -> Participant:
     """End the visit of someone who has failed the screening plates. Returns them as they now are."""
-    study = design.lock(participant.study_id)
-    participant = study.participants.get(pk=participant.pk)
+    study = design.lock_for(participant)
     has_plates = any(block.kind == SCREENING.kind for block in study.ordered_blocks)
     if participant.state == Participant.State.STARTED and has_plates and SCREENING.failed(participant):
         participant.state, participant.outcome = Participant.State.SCREENED_OUT, Outcome.SCREENED_OUT
         participant.save(update_fields=["state", "outcome"])
         places.release(participant)
+        places.follow_target(study)
     return participant
 
 
 @transaction.atomic
 def finish(participant: Participant) -> Participant:
-    participant = screen(participant)
-    if participant.state != Participant.State.STARTED:
-        return participant
+    """End the visit, if it has not ended, and settle the code that the participant is given."""
+    if screen(participant).state == Participant.State.STARTED:
+        _complete(participant)
+    # A code once given stands, so that the record is true whatever becomes of the study's settings.
+    if not participant.code_given and (code := platform_of(participant).code_for(participant)):
+        participant.code_given = code
+        participant.save(update_fields=["code_given"])
+    return participant
+
+
+def _complete(participant: Participant) -> None:
     answers = Answers(participant)
     if not answers.complete:
         raise InputError("Some trials have no answer yet.")
@@ -97,8 +114,7 @@ def finish(participant: Participant) -> Participant:
     participant.payment = participant.payment or payment
     participant.save(update_fields=["state", "finished_at", "outcome", "payment"])
     review_finisher(answers)
-    if participant.kind == Participant.Kind.REAL:
+    if participant.kind in (Participant.Kind.REAL, Participant.Kind.TEST):
         PLATFORMS[study.platform].on_finish(participant)
         if study.target is not None or not participant.holds_place:
             places.follow_target(study)
-    return participant

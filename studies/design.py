@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Q
+from django.utils import timezone
 from django.utils.text import slugify
 
 from cogsite.deleting import delete_in_bulk
@@ -12,18 +13,33 @@ from cogsite.errors import InputError
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import cancel
 from cogsite.naming import first_free
+from studies import coverage
 from studies.blocks import TYPES
 from studies.blocks.image_task import ImageTask
 from studies.blocks.pages import CONSENT_TEXT, RANKING_INSTRUCTIONS, RATING_INSTRUCTIONS
 from studies.models import Attribute, Block, Collection, Example, Participant, Project, Slot, Study
+from studies.models.design import MAX_TARGET
+from studies.test_answers import set_aside
 
 BLOCK_COLUMNS = ("title", "text", "collection")
 INSTRUCTIONS = {"ranking": RANKING_INSTRUCTIONS, "rating": RATING_INSTRUCTIONS}
 
 
 def lock(study: Study | int) -> Study:
-    """The study as it is now. Enrolments and changes to it wait until this transaction ends."""
+    """The study as it is now. Enrolments and changes to it wait until this transaction ends.
+
+    Take it before writing anything that belongs to the study, jobs included, and several by ascending id.
+    With that one order, no two transactions can wait for each other.
+    """
     return Study.objects.select_for_update().get(pk=study if isinstance(study, int) else study.pk)
+
+
+def lock_for(participant: Participant) -> Study:
+    """Lock the study and bring the participant up to date. Raises DoesNotExist for someone just erased."""
+    study = lock(participant.study_id)
+    participant.refresh_from_db()
+    participant.study = study
+    return study
 
 
 def record(study: Study, text: str, by: str = "") -> None:
@@ -121,6 +137,7 @@ def set_rules(study: Study, rules: dict[str, Any], *, by: str) -> None:
         raise InputError(
             "Rules cannot change once there are answers. You can override them for each participant."
         )
+    set_aside(study)
     study.rules = rules
     study.save(update_fields=["rules"])
     record(study, "Changed the quality rules.", by)
@@ -129,8 +146,10 @@ def set_rules(study: Study, rules: dict[str, Any], *, by: str) -> None:
 @transaction.atomic
 def set_recruitment(study: Study, platform: str, values: dict[str, Any], *, by: str) -> None:
     current = lock(study)
-    if current.is_frozen and platform != current.platform:
-        raise InputError("Participants have come by the present route. Clone the study to use another.")
+    if platform != current.platform:
+        if current.is_frozen:
+            raise InputError("Participants have come by the present route. Clone the study to use another.")
+        set_aside(current)
     study.platform, study.recruitment = platform, values
     study.save(update_fields=["platform", "recruitment"])
     record(study, f"Changed the recruitment settings ({platform}).", by)
@@ -144,7 +163,8 @@ def save_attribute(attribute: Attribute, *, by: str) -> None:
         raise InputError(f"The library already has an attribute called “{attribute.key}”.")
     old_key = library.filter(pk=attribute.pk).values_list("key", flat=True).first()
     attribute.save()
-    for block in Block.objects.filter(study__project=attribute.project, study__frozen_at=None, kind="rating"):
+    following = Block.objects.filter(study__project=attribute.project, study__frozen_at=None, kind="rating")
+    for block in following.order_by("study__pk"):
         copies = block.settings["attributes"]
         updated = [attribute.snapshot() if copy["key"] == old_key else copy for copy in copies]
         if len({copy["key"] for copy in updated}) < len(updated):
@@ -159,7 +179,7 @@ def save_attribute(attribute: Attribute, *, by: str) -> None:
 def participants_needed(study: Study) -> int | None:
     """What the blocks' own targets take, if any has one."""
     needs = (TYPES[block.kind].participants_needed(block) for block in study.blocks.all())
-    return max(filter(None, needs), default=None)
+    return max((min(need, MAX_TARGET) for need in needs if need), default=None)
 
 
 def problems(study: Study) -> list[str]:
@@ -203,12 +223,33 @@ def set_state(study: Study, state: str, *, by: str) -> None:
     record(study, f"Set the study to {state}.", by)
 
 
+def freeze(study: Study) -> None:
+    """Fix the design for a real participant. The caller holds the study's lock."""
+    if study.is_frozen:
+        return
+    # Tests of this very design keep their slots, so that they can still turn out to have been real.
+    tested = study.participants.filter(kind=Participant.Kind.TEST).exists()
+    if not (tested and coverage.stock_is_current(study)):
+        set_aside(study)
+        coverage.stock(study, Participant.Kind.REAL)
+    study.frozen_at = timezone.now()
+    study.save(update_fields=["frozen_at"])
+
+
+def thaw_if_unused(study: Study) -> None:
+    if study.is_frozen and not study.participants.real().exists():
+        study.frozen_at = None
+        study.save(update_fields=["frozen_at"])
+        record(study, "No real participant is left, so the study can change again.")
+
+
 def _changing(study: Study, what: str, by: str) -> None:
     if lock(study).is_frozen:
         raise InputError("Real participants have seen this study, so it cannot change. Clone it instead.")
     # Their plans no longer match. A platform's test visit that finished may have been a real person.
-    rehearsed = study.participants.exclude(kind=Participant.Kind.REAL)
+    rehearsed = study.participants.filter(kind__in=[Participant.Kind.SIMULATED, Participant.Kind.PREVIEW])
     delete_in_bulk(rehearsed.filter(Q(platform=Participant.ANONYMOUS) | Q(finished_at=None)))
+    set_aside(study)
     Slot.objects.filter(block__study=study).delete()
     cancel(Job.objects.filter(subject=study.job_subject))
     record(study, what, by)

@@ -2,6 +2,7 @@
 
 import random
 from functools import partial
+from importlib import import_module
 
 from django.db import transaction
 from django.utils import timezone
@@ -26,40 +27,55 @@ def enrol(
     first_position: int = 0,
 ) -> tuple[Participant, list[Trial] | None]:
     """Enrol someone and plan their trials, or find their enrolment. Previews can start at any block."""
-    who = {"kind": identity.kind, "platform": identity.platform, "external_id": identity.external_id}
     if not consented:
-        if known := study.participants.filter(**who).first():
+        identity, known = _recognise(study, identity, browser_key)
+        if known:
             return _resume(known), None
         # Nobody is asked to consent to a study that has no place for them.
         _check_admission(study, identity)
         raise Refused("consent_needed")
+    # It brings SciPy, and no answer should wait behind the lock for that.
+    import_module("studies.counterbalancing")
     with transaction.atomic():
         study = design.lock(study)
-        if known := study.participants.filter(**who).first():
+        identity, known = _recognise(study, identity, browser_key)
+        if known:
             return known, None
         _check_admission(study, identity)
-        blocks = [block for block in study.ordered_blocks if block.position >= first_position]
-        if identity.kind == Kind.REAL and not study.is_frozen:
-            stock_slots(study, Kind.REAL)
-            study.frozen_at = timezone.now()
-            study.save(update_fields=["frozen_at"])
-        if identity.kind == Kind.REAL and not places.has_room(study):
-            places.take_over_idlest(study)
+        real = identity.kind == Kind.REAL
+        if real:
+            design.freeze(study)
+        has_place = not real or places.has_room(study)
+        replaced = None if has_place else places.likely_replaced(study)
         participant = study.participants.create(
-            holds_place=identity.kind != Kind.REAL or places.has_room(study),
+            kind=identity.kind,
+            platform=identity.platform,
+            external_id=identity.external_id,
             platform_details=identity.details,
+            holds_place=has_place,
             browser_key=browser_key,
             utc_offset_minutes=utc_offset_minutes,
-            **who,
         )
-        return participant, _plan_trials(participant, blocks)
+        blocks = [block for block in study.ordered_blocks if block.position >= first_position]
+        return participant, _plan_trials(participant, blocks, replaced)
 
 
-def stock_slots(study: Study, pool: str) -> None:
-    """Fix what a pool of participants will be shown, whatever happens to the collections afterwards."""
-    Slot.objects.filter(block__study=study, pool=pool).delete()
-    for block in study.blocks.all():
-        Slot.objects.bulk_create(_fresh_slots(block, pool))
+def _recognise(study: Study, identity: Identity, browser_key: str) -> tuple[Identity, Participant | None]:
+    """Who this is, given the visits that were marked as tests, and their enrolment if they have one."""
+    visits = study.participants.filter(
+        kind__in=[identity.kind, Kind.TEST], platform=identity.platform, external_id=identity.external_id
+    )
+    if own := next((visit for visit in visits if visit.kind == identity.kind), None):
+        return identity, own
+    # Elsewhere, a number that was tried out may be a real person's ID next.
+    is_account = PLATFORMS[study.platform].ids_name_accounts
+    tests = [visit for visit in visits if is_account or visit.browser_key == browser_key]
+    for test in tests:
+        if test.test_mark.design_stands and test.platform_details == identity.details:
+            return identity, test
+    if tests and is_account:
+        return _recognise(study, identity.as_preview(browser_key), browser_key)
+    return identity, None
 
 
 def _check_admission(study: Study, identity: Identity) -> None:
@@ -81,11 +97,11 @@ def _check_admission(study: Study, identity: Identity) -> None:
         raise Refused(Study.State.DRAFT)
 
 
-def _plan_trials(participant: Participant, blocks: list[Block]) -> list[Trial]:
+def _plan_trials(participant: Participant, blocks: list[Block], replaced: Participant | None) -> list[Trial]:
     rng = random.Random()
     trials: list[Trial] = []
     for block in blocks:
-        trials += TYPES[block.kind].plan(block, partial(_draw, block, participant.kind), rng)
+        trials += TYPES[block.kind].plan(block, partial(_draw, block, participant.kind, replaced), rng)
     for number, trial in enumerate(trials, start=1):
         trial.participant, trial.number = participant, number
     Trial.objects.bulk_create(trials)
@@ -94,24 +110,22 @@ def _plan_trials(participant: Participant, blocks: list[Block]) -> list[Trial]:
     return trials
 
 
-def _draw(block: Block, pool: str, count: int) -> list[Slot]:
+def _draw(block: Block, pool: str, replaced: Participant | None, count: int) -> list[Slot]:
     if pool == Kind.PREVIEW:
-        slots = _fresh_slots(block, pool)
-        return sorted(slots, key=lambda slot: (slot.run, slot.tie_break))[:count]
-    return coverage.least_covered(block, pool, count)
-
-
-def _fresh_slots(block: Block, pool: str) -> list[Slot]:
-    return coverage.fresh_slots(block, pool, TYPES[block.kind].slots(block))
+        return coverage.uncounted(block, count)
+    # If the guess is right, the balance is exact again once that place expires.
+    return (replaced and coverage.slots_of(replaced, block)) or coverage.least_covered(block, pool, count)
 
 
 def _resume(participant: Participant) -> Participant:
     if participant.state == Participant.State.STARTED:
-        now = timezone.now()
         with transaction.atomic():
-            gap_s = (
-                now - places.with_activity(Participant.objects.all()).get(pk=participant.pk).active_at
-            ).total_seconds()
+            study = design.lock_for(participant)
+            active_at = places.with_activity(study.participants.all()).get(pk=participant.pk).active_at
+            gap_s = (timezone.now() - active_at).total_seconds()
             participant.incidents.create(kind=Incident.Kind.RESUMED, gap_s=gap_s)
-            Participant.objects.filter(pk=participant.pk).update(last_seen_at=now)
+            places.note_return(study, participant)
     return participant
+
+
+stock_slots = coverage.stock

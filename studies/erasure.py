@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils.crypto import salted_hmac
 
+from cogsite.deleting import delete_in_bulk
 from cogsite.jobs.models import Job
-from studies import design, places
+from studies import design, places, write_ahead_log
 from studies.models import Participant, Study
 
 Step = Callable[[Participant], None]
@@ -28,25 +29,24 @@ def fingerprint(study: Study, platform: str, external_id: str) -> str:
 
 @transaction.atomic
 def erase(participant: Participant, *, by: str) -> None:
-    study = design.lock(participant.study)
+    """Erasing someone who has just been erased does nothing."""
+    try:
+        study = design.lock_for(participant)
+    except Participant.DoesNotExist:
+        return
     places.release(participant)
     for function in steps:
         function(participant)
+    # Researchers' notes about the person go too.
+    study.changes.filter(text__startswith=f"{participant}:").delete()
     if participant.kind == Participant.Kind.REAL:
         study.erasures.get_or_create(
             fingerprint=fingerprint(study, participant.platform, participant.external_id)
         )
-        # Researchers' notes about the person go too.
-        study.changes.filter(text__startswith=f"{participant}:").delete()
+    if participant.kind in (Participant.Kind.REAL, Participant.Kind.TEST):
         design.record(study, "Erased a participant and their answers.", by)
     Job.objects.filter(subject=participant.job_subject).delete()
-    participant.delete()
+    delete_in_bulk(study.participants.filter(pk=participant.pk))
+    design.thaw_if_unused(study)
     places.follow_target(study)
-    if connection.vendor == "sqlite":
-        transaction.on_commit(_empty_the_log)
-
-
-def _empty_the_log() -> None:
-    # secure_delete overwrites the rows, but SQLite's write-ahead log still holds their earlier pages.
-    with connection.cursor() as cursor:
-        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    transaction.on_commit(write_ahead_log.empty)

@@ -7,11 +7,13 @@ from decimal import Decimal
 from django.db import transaction
 from django.db.models import Count, F, Max, Min, QuerySet
 
+from studies import design
 from studies.models import Block, Flag, Participant, Response, Study
 from studies.quality.settings import RULES
 
 RECENT = 8
 TIMED = 1000
+MAX_INCIDENTS = 1000
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,8 @@ class Summary:
     # The lower quartile, median and upper quartile of the newest finishers' times.
     minutes: list[float]
     hourly_pay: Decimal | None
-    flags: list[tuple[str, int]]
+    # Each rule's key and name, and how many it flagged.
+    flags: list[tuple[str, str, int]]
     recent: QuerySet[Participant]
 
     @property
@@ -54,11 +57,19 @@ class Summary:
 
 @transaction.atomic
 def count_departure(study: Study, outcome: str) -> None:
+    design.lock(study)
     study.departures.get_or_create(outcome=outcome)
     study.departures.filter(outcome=outcome).update(count=F("count") + 1)
 
 
-def test_visits(study: Study) -> QuerySet[Participant]:
+@transaction.atomic
+def note_incident(participant: Participant, *, kind: str, trial_number: int) -> None:
+    design.lock_for(participant)
+    if participant.incidents.count() < MAX_INCIDENTS:
+        participant.incidents.create(kind=kind, trial_number=trial_number)
+
+
+def platform_previews(study: Study) -> QuerySet[Participant]:
     """Those who came from a platform with IDs that look like its preview's."""
     return study.participants.filter(kind=Participant.Kind.PREVIEW).exclude(platform=Participant.ANONYMOUS)
 
@@ -87,6 +98,9 @@ def summarise(study: Study, kind: str) -> Summary:
         hourly_pay=study.reward * 60 / Decimal(quartiles[1])
         if study.reward and quartiles and quartiles[1]
         else None,
-        flags=[(RULES[rule], count) for rule, count in flagged.annotate(Count("participant", distinct=True))],
+        flags=[
+            (rule, RULES[rule], count)
+            for rule, count in flagged.annotate(Count("participant", distinct=True))
+        ],
         recent=people.order_by("-pk")[:RECENT],
     )

@@ -1,21 +1,32 @@
-"""Places in a study. A place is a reservation that expires when idle, and is kept by finishing."""
+"""Places in a study. A place is a reservation that expires when idle, and is kept by finishing.
+
+Whoever finishes without one counts while fewer are usable than the target. Nobody's place is taken for that,
+so a study can end a little above its target. The caller holds the study's lock for every change.
+"""
 
 from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import OuterRef, QuerySet, Subquery
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Greatest
 from django.utils import timezone
 
 from cogsite.errors import InputError
+from cogsite.jobs import presence
 from cogsite.jobs.queues import chore
 from studies import coverage, design
 from studies.models import Participant, Response, Study
+from studies.test_answers import set_aside
+
+# Each may have a thousand trials to hand back, and answers wait for the transaction.
+EXPIRED_AT_ONCE = 10
+
+WORKING = Q(state=Participant.State.STARTED, expired=False)
 
 
 def holders(study: Study) -> QuerySet[Participant]:
-    return study.participants.filter(kind=Participant.Kind.REAL, holds_place=True)
+    return study.participants.real().filter(holds_place=True)
 
 
 def has_room(study: Study) -> bool:
@@ -23,10 +34,16 @@ def has_room(study: Study) -> bool:
 
 
 def release(participant: Participant) -> None:
-    """Free a place and its sets. The caller holds the study's lock."""
+    """Free a place and its sets."""
     if Participant.objects.filter(pk=participant.pk, holds_place=True).update(holds_place=False):
         coverage.release(participant.trials.all())
     participant.holds_place = False
+
+
+def grant(participant: Participant) -> None:
+    if Participant.objects.filter(pk=participant.pk, holds_place=False).update(holds_place=True):
+        coverage.hold(participant.trials.all())
+    participant.holds_place = True
 
 
 def with_activity(participants: QuerySet[Participant]) -> QuerySet[Any]:
@@ -36,42 +53,28 @@ def with_activity(participants: QuerySet[Participant]) -> QuerySet[Any]:
     return participants.annotate(active_at=Greatest("last_seen_at", answered_at))
 
 
-def take_over_idlest(study: Study) -> None:
-    """Free the place of whoever has been quiet longest, who is most likely the one being replaced."""
-    if (
-        idlest := with_activity(holders(study).filter(state=Participant.State.STARTED))
-        .order_by("active_at")
-        .first()
-    ):
-        release(idlest)
+def likely_replaced(study: Study) -> Participant | None:
+    """Whom a platform has sent a newcomer for, in a study with no room: the quietest not yet replaced."""
+    assert study.target is not None
+    replaced = max(study.participants.real().filter(Q(holds_place=True) | WORKING).count() - study.target, 0)
+    return with_activity(holders(study).filter(WORKING)).order_by("active_at")[replaced:].first()
 
 
-def restore(participant: Participant) -> None:
-    if Participant.objects.filter(pk=participant.pk, holds_place=False).update(holds_place=True):
-        coverage.hold(participant.trials.all())
-    participant.holds_place = True
-
-
-def admit_finishers(study: Study) -> None:
-    """Give places to those who finished without one through no fault of theirs, ahead of any reservation."""
-    waiting = study.participants.filter(
-        kind=Participant.Kind.REAL, holds_place=False, state=Participant.State.FINISHED, excluded=False
-    )
-    if study.target is not None:
-        waiting = waiting.filter(expired=False)
-    # Sorted here, or the database walks every participant of the study in order.
-    for participant in sorted(waiting, key=lambda each: each.pk):
-        if study.target is not None and study.participants.usable().count() >= study.target:
-            return
-        if not has_room(study):
-            take_over_idlest(study)
-        restore(participant)
+def note_return(study: Study, participant: Participant) -> None:
+    """Someone is at work again, and gets a place again if one is free."""
+    was_idle = participant.expired
+    participant.expired, participant.last_seen_at = False, timezone.now()
+    participant.save(update_fields=["expired", "last_seen_at"])
+    if was_idle and participant.kind == Participant.Kind.REAL:
+        follow_target(study)
 
 
 def follow_target(study: Study) -> None:
-    """Close a study that has what it wants, and reopen one that closed itself and no longer has."""
-    admit_finishers(study)
-    usable = study.participants.usable()
+    """Fill free places, close a study that has what it wants, and reopen one that no longer has."""
+    usable, without = study.participants.usable(), study.participants.real().filter(holds_place=False)
+    finishers = without.filter(state=Participant.State.FINISHED, excluded=False).order_by("finished_at")
+    _admit(finishers, until=usable, reach=study.target)
+    _admit(without.filter(WORKING).order_by("enrolled_at"), until=holders(study), reach=study.target)
     reached = study.target is not None and usable.count() >= study.target
     if reached and study.state == Study.State.OPEN:
         study.state, study.closed_by_target = Study.State.CLOSED, True
@@ -84,12 +87,22 @@ def follow_target(study: Study) -> None:
     study.save(update_fields=["state", "closed_by_target"])
 
 
+def _admit(waiting: QuerySet[Participant], *, until: QuerySet[Participant], reach: int | None) -> None:
+    if waiting.exists():
+        for participant in waiting[: None if reach is None else max(reach - until.count(), 0)]:
+            grant(participant)
+
+
 @transaction.atomic
 def change_settings(study: Study, values: dict[str, Any], *, by: str) -> None:
     current = design.lock(study)
     changed = {name: value for name, value in values.items() if value != getattr(current, name)}
-    if current.is_frozen and changed.keys() & {"title", "language"}:
-        raise InputError("Real participants have seen this study, so its title and language cannot change.")
+    if changed.keys() & {"title", "language"}:
+        if current.is_frozen:
+            raise InputError(
+                "Real participants have seen this study, so its title and language cannot change."
+            )
+        set_aside(current)
     for name, value in changed.items():
         setattr(current, name, value)
         design.record(current, f"Set {name.replace('_', ' ')} to “{'' if value is None else value}”.", by)
@@ -99,13 +112,18 @@ def change_settings(study: Study, values: dict[str, Any], *, by: str) -> None:
 
 @chore
 def expire_idle() -> None:
-    reserved = Participant.objects.filter(state=Participant.State.STARTED, holds_place=True)
-    for study in Study.objects.filter(pk__in=reserved.values("study")):
+    working = Participant.objects.filter(WORKING)
+    up_since = presence.up_since()
+    for study in Study.objects.filter(pk__in=working.values("study")):
         since = timezone.now() - timedelta(minutes=study.idle_minutes)
-        idle = with_activity(reserved.filter(study=study, last_seen_at__lt=since)).filter(active_at__lt=since)
-        if idle.exists():
+        # Nobody could answer during an outage, so everyone's idle time starts afresh after one.
+        if up_since and up_since > since:
+            continue
+        idle = with_activity(working.filter(study=study, last_seen_at__lt=since)).filter(active_at__lt=since)
+        while idle.exists():
             with transaction.atomic():
-                design.lock(study)
-                for participant in idle:
+                current = design.lock(study)
+                for participant in idle[:EXPIRED_AT_ONCE]:
                     release(participant)
                     Participant.objects.filter(pk=participant.pk).update(expired=True)
+                follow_target(current)

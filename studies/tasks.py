@@ -1,8 +1,8 @@
 """Importing these registers their jobs and chores."""
 
-from studies import deletion, places, simulation, uploads
+from studies import deletion, places, simulation, uploads, write_ahead_log
 from studies.copying import imports
 from studies.quality import review
 from studies.recruitment import sona
 
-__all__ = ["deletion", "imports", "places", "review", "simulation", "sona", "uploads"]
+__all__ = ["deletion", "imports", "places", "review", "simulation", "sona", "uploads", "write_ahead_log"]

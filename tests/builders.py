@@ -19,13 +19,13 @@ from analysis.models import Analysis
 from cogsite import samples
 from cogsite.jobs import attempts
 from cogsite.jobs.models import Job
-from studies import design, files
+from studies import design, files, places
 from studies.blocks import TYPES
 from studies.blocks.base import Pretender
 from studies.copying.cloning import clone_study
 from studies.exports import bundle
 from studies.exports.answers import Selection
-from studies.models import Participant, Stimulus
+from studies.models import Participant, Response, Stimulus
 from studies.stimuli import store_stimulus
 
 TRIPLE = ("cog_plus", "original", "cog_minus")
@@ -149,6 +149,20 @@ def admin_url(obj, page, *args):
     return reverse(f"admin:{obj._meta.app_label}_{obj._meta.model_name}_{page}", args=[obj.pk, *args])
 
 
+def go_idle(visitors):
+    """They were last heard of an hour ago, and the sweeper has come by."""
+    people = Participant.objects.filter(token__in=[visitor.session["token"] for visitor in visitors])
+    then = timezone.now() - timedelta(hours=1)
+    people.update(last_seen_at=then)
+    Response.objects.filter(trial__participant__in=people).update(received_at=then)
+    places.expire_idle()
+
+
+def coverage_of(study):
+    """How often the last block's slots are with real participants."""
+    return set(study.blocks.last().slots.filter(pool="real").values_list("assigned", flat=True))
+
+
 _visitors = itertools.count()
 
 
@@ -165,11 +179,12 @@ class Visitor:
         headers = {"authorization": f"Bearer {self.session.get('token', '')}"}
         return getattr(Client(), method)(url, body, content_type="application/json", headers=headers)
 
+    def open_link(self, **more):
+        body = {"browser_key": self.key, "parameters": self.parameters, **more}
+        return self.call("post", reverse("participant-enrol", args=[self.study.link_key]), body)
+
     def enrol(self, consented=True, **more):
-        body = {"browser_key": self.key, "parameters": self.parameters, "consented": consented, **more}
-        self.session = self.call(
-            "post", reverse("participant-enrol", args=[self.study.link_key]), body
-        ).json()
+        self.session = self.open_link(consented=consented, **more).json()
         return self
 
     @property

@@ -34,6 +34,7 @@ PATHS_TO_PROJECT = {
     "study": "project",
     "block": "study__project",
     "example": "block__study__project",
+    "testmark": "participant__study__project",
     "analysis": "project",
 }
 

@@ -73,7 +73,7 @@ class CountsSerializer(serializers.Serializer[Any]):
     flags = serializers.SerializerMethodField(help_text="Participants by the rule that flagged them.")
 
     def get_flags(self, summary: monitoring.Summary) -> dict[str, int]:
-        return dict(summary.flags)
+        return {name: count for _, name, count in summary.flags}
 
 
 class Whose(Strict):
@@ -141,7 +141,7 @@ class QualityRules(StudyRoute):
 
 
 class Recruitment(StudyRoute):
-    """Choose where participants come from. No route gives the codes and secrets back."""
+    """Choose where participants come from. No route gives these settings back."""
 
     @extend_schema(request=RecruitmentSettings)
     def put(self, request: Request, pk: int) -> Response:

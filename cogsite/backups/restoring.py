@@ -27,6 +27,7 @@ from cogsite import data_folder
 from cogsite.backups import layout
 from cogsite.backups.layout import Manifest
 from cogsite.errors import InputError
+from cogsite.jobs import presence
 from studies import files
 
 BATCH_ROWS = 2000
@@ -74,6 +75,7 @@ def _restore(archive: ZipFile) -> Manifest:
                 data_folder.replace_secret_key(settings.COGSITE_HOME, key)
             undo.pop_all()
     call_command("migrate", verbosity=0, interactive=False)
+    presence.note_outage()
     return manifest
 
 

@@ -1,7 +1,7 @@
 // From opening the link to having a session: device, ID and consent.
 
-import { actions, button, element, message, parameters, prose, say, setup, sheet, sleep } from "./dom.js";
-import { leave } from "./exit.js";
+import { actions, button, element, parameters, prose, say, setup, sheet, sleep } from "./dom.js";
+import { leave, showExit } from "./exit.js";
 import { recall, remember } from "./memory.js";
 import { send } from "./server.js";
 
@@ -87,7 +87,7 @@ export async function enrol() {
   };
   let waitingFor;
   for (;;) {
-    const { refused, ticket, ...session } = await send("POST", `/api/participant/studies/${setup.study}/enrol`, body);
+    const { refused, exit, ticket, ...session } = await send("POST", `/api/participant/studies/${setup.study}/enrol`, body);
     if (ticket) remember(ticketName, (body.ticket = ticket));
     if (!refused) return { ...session, resumed: !body.consented && !parameters.pass };
     if (refused === "id_needed" || refused === "id_wrong") {
@@ -100,7 +100,7 @@ export async function enrol() {
       body.consented = await askConsent();
       if (!body.consented) return leave("no_consent");
     } else {
-      if (waitingFor !== refused) message((waitingFor = refused));
+      if (waitingFor !== refused) showExit({ ...exit, outcome: (waitingFor = refused) });
       if (!WORTH_WAITING.includes(refused)) return null;
       body.consented = false;
       await sleep(RECHECK_MS);

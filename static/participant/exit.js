@@ -8,7 +8,7 @@ const REDIRECT_MS = 4000;
 const CREDIT_POLL_MS = 2000;
 const MESSAGES = { completed: "done", failed_attention: "done" };
 
-function showExit({ outcome, code, url, credit, debriefing }, session) {
+export function showExit({ outcome, code, url, credit, advice, debriefing }, session) {
   const copy = button(say("copy"), async () => {
     await navigator.clipboard.writeText(code);
     copy.textContent = say("copied");
@@ -18,6 +18,7 @@ function showExit({ outcome, code, url, credit, debriefing }, session) {
   message(
     MESSAGES[outcome] ?? outcome,
     credit && element("p", { role: "status" }, say(`credit_${credit}`)),
+    advice && element("p", {}, say(advice, { platform: setup.platform, code: session?.participant })),
     code && element("p", { className: "code-label" }, say("your_code")),
     code && element("p", { className: "code", id: "code" }, code),
     debriefing && element("h2", {}, debriefing.title),
@@ -44,7 +45,7 @@ export async function finish(session) {
     if (exit.credit !== "pending") showExit(exit, session);
   }
   // Not away from a debriefing, nor for someone who has come back to look at their code or to withdraw.
-  if (exit.url && exit.outcome === "completed" && !exit.debriefing && !exit.credit && !session.ended) {
+  if (exit.url && exit.outcome === "completed" && !exit.debriefing && !exit.credit && !exit.advice && !session.ended) {
     await sleep(REDIRECT_MS);
     if (!document.querySelector("dialog[open]")) location.assign(exit.url);
   }

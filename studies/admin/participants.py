@@ -6,14 +6,15 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
 from cogsite.wording import counted
-from studies import erasure, payments
+from studies import erasure, payments, test_visits
 from studies.access import Role, projects_of
-from studies.admin.base import ProjectScopedAdmin, edit_page, page
+from studies.admin.base import ProjectScopedAdmin, action, edit_page, page
 from studies.admin.losses import ANSWERED
-from studies.blocks import TYPES
-from studies.models import Participant, Study
+from studies.models import Flag, Participant, Study
 from studies.quality.review import override
+from studies.quality.settings import RULES
 from studies.recruitment.sona import credit_jobs
+from studies.test_answers import answers_of
 
 
 class UseForm(forms.Form):
@@ -23,10 +24,22 @@ class UseForm(forms.Form):
     reason = forms.CharField(max_length=500, help_text="It goes into the study’s history, with your name.")
 
 
+class TestForm(forms.Form):
+    reason = forms.CharField(
+        max_length=500,
+        help_text="It goes into the study’s history with your name, and into reports. Do not name a person.",
+    )
+
+
 class PaymentForm(forms.Form):
     payment = forms.ChoiceField(choices=Participant.Payment.choices, required=False, widget=forms.RadioSelect)
     bonus = forms.DecimalField(
-        min_value=0, max_digits=6, decimal_places=2, required=False, help_text="In whole currency units."
+        min_value=0,
+        max_digits=6,
+        decimal_places=2,
+        required=False,
+        help_text="In whole currency units. It is held back with the payment: to give a bonus alone, choose "
+        "“Nothing is due”.",
     )
 
 
@@ -35,11 +48,13 @@ class Flagged(admin.SimpleListFilter):
     parameter_name = "quality"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [("flagged", "Flagged"), ("excluded", "Excluded")]
+        return [("flagged", "Flagged"), ("excluded", "Excluded"), *RULES.items()]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Participant]) -> QuerySet[Participant]:
         if self.value() == "flagged":
             return queryset.exclude(flags=None)
+        if self.value() in RULES:
+            return queryset.filter(pk__in=Flag.objects.filter(rule=self.value()).values("participant"))
         return queryset.filter(excluded=True) if self.value() == "excluded" else queryset
 
 
@@ -50,7 +65,7 @@ class ParticipantAdmin(ProjectScopedAdmin[Participant]):
     list_select_related = ["study"]
     list_filter = ["kind", "state", Flagged, "payment"]
     ordering = ["-pk"]
-    search_fields = ["=code", "=completion_code"]
+    search_fields = ["=code", "=code_given"]
     allowed_lookups = ("study__id__exact", "kind__exact", "state__exact", "payment__exact", "quality")
     search_help_text = "A participant's code, completion code or platform ID."
     show_full_result_count = False
@@ -84,7 +99,6 @@ class ParticipantAdmin(ProjectScopedAdmin[Participant]):
 
     @page("")
     def overview(self, request: HttpRequest, participant: Participant) -> HttpResponse:
-        trials = participant.trials.select_related("block", "response").order_by("number")
         return self.render(
             request,
             "admin/studies/participant.html",
@@ -92,7 +106,8 @@ class ParticipantAdmin(ProjectScopedAdmin[Participant]):
             participant=participant,
             has_id=participant.platform != Participant.ANONYMOUS,
             credit=credit_jobs(participant).last(),
-            trials=[(trial, *TYPES[trial.block.kind].summarise(trial)) for trial in trials],
+            trials=answers_of(participant),
+            bonus_is_held=participant.payment in payments.HELD_BACK,
             incidents=participant.incidents.order_by("pk")[:100],
         )
 
@@ -107,6 +122,27 @@ class ParticipantAdmin(ProjectScopedAdmin[Participant]):
             title="Override the rules",
             intro="This does not change payment. Never decide by which condition someone preferred.",
         )
+
+    @edit_page("test/")
+    def mark_as_test(self, request: HttpRequest, participant: Participant) -> HttpResponse:
+        def mark(reason: str) -> None:
+            test_visits.mark(participant, reason=reason, by=str(request.user))
+
+        return self.form_page(
+            request,
+            TestForm,
+            mark,
+            participant,
+            title=f"Mark {participant} as a test",
+            intro="For a visit by you, a colleague or a platform’s test account. It gives up its place, and "
+            "leaves the results and the payment lists. Its answers are kept, and reports list it with the "
+            "exclusions. A study with only tests can be changed again; until it is, you can undo this.",
+            button="Mark as a test",
+        )
+
+    @action
+    def unmark(self, request: HttpRequest, participant: Participant) -> None:
+        test_visits.unmark(participant, by=str(request.user))
 
     @edit_page("payment/")
     def pay(self, request: HttpRequest, participant: Participant) -> HttpResponse:

@@ -12,7 +12,7 @@ from studies.access import Role
 from studies.admin.base import edit_page, page
 from studies.admin.studies import StudyAdmin
 from studies.cells import guard_cell
-from studies.models import Participant, Study
+from studies.models import Study
 from studies.recruitment.sona import GRANT_CREDIT
 
 
@@ -33,7 +33,7 @@ def payments(self: StudyAdmin, request: HttpRequest, study: Study) -> HttpRespon
         ledger.give_everyone_a_bonus(study, bonus=bonus, by=str(request.user))
         return request.path
 
-    real = study.participants.filter(kind=Participant.Kind.REAL)
+    real = study.participants.real()
     credits = Job.objects.filter(kind=GRANT_CREDIT.name, subject__startswith=f"{study.job_subject}/")
     failures = {job.parameters["participant"]: job.error for job in credits.filter(state=Job.State.FAILED)}
     return self.form_page(
@@ -45,7 +45,8 @@ def payments(self: StudyAdmin, request: HttpRequest, study: Study) -> HttpRespon
         title="Payments",
         button="Set the bonus",
         counts=dict(real.values_list("payment").annotate(Count("pk"))),
-        bonuses=ledger.payable(study).filter(bonus__gt=0).aggregate(count=Count("pk"), total=Sum("bonus")),
+        bonuses=ledger.with_bonus(study).aggregate(count=Count("pk"), total=Sum("bonus")),
+        held_bonuses=real.filter(bonus__gt=0, payment__in=ledger.HELD_BACK).count(),
         granted=credits.filter(state=Job.State.DONE).count(),
         failed_credits=[(person, failures[person.pk]) for person in real.filter(pk__in=failures)],
     )
@@ -55,11 +56,10 @@ def payments(self: StudyAdmin, request: HttpRequest, study: Study) -> HttpRespon
 @page("payments/<slug:name>.csv", Role.EDITOR)
 def payment_list(self: StudyAdmin, request: HttpRequest, study: Study, name: str) -> HttpResponse:
     """As Prolific takes them: no header and no byte-order mark."""
-    people = ledger.payable(study)
     if name == "approvals":
-        rows = [[ledger.payee(person)] for person in people]
+        rows = [[ledger.payee(person)] for person in ledger.payable(study)]
     elif name == "bonuses":
-        rows = [[ledger.payee(person), f"{person.bonus:.2f}"] for person in people.filter(bonus__gt=0)]
+        rows = [[ledger.payee(person), f"{person.bonus:.2f}"] for person in ledger.with_bonus(study)]
     else:
         raise Http404
     response = HttpResponse(content_type="text/csv; charset=utf-8")

@@ -7,7 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from cogsite.errors import InputError
-from studies import design, monitoring, places
+from studies import design, monitoring, places, test_visits
 from studies.access import Role
 from studies.admin.base import ProjectScopedAdmin, action, edit_page, page
 from studies.admin.choices import collections_of
@@ -88,7 +88,8 @@ class StudyAdmin(ProjectScopedAdmin[Study]):
             advice=list(advice(study)) if not study.is_frozen else [],
             blocks=blocks,
             block_types=[type_ for type_ in TYPES.values() if not (type_.once and type_.kind in present)],
-            test_visits=monitoring.test_visits(study).count(),
+            platform_previews=monitoring.platform_previews(study).count(),
+            tests=test_visits.marked(study).count(),
             real=monitoring.summarise(study, Participant.Kind.REAL),
             simulated=monitoring.summarise(study, Participant.Kind.SIMULATED),
             simulation=simulations(study).first(),

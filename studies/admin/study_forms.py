@@ -1,4 +1,7 @@
+from typing import Any
+
 from django import forms
+from django.core.validators import MaxValueValidator, MinValueValidator
 
 from studies.admin.choices import CollectionChoice
 from studies.blocks import TYPES
@@ -8,7 +11,17 @@ from studies.models import Study
 from studies.simulation import MAX_PARTICIPANTS
 
 SETTINGS = ["name", "title", "language", "target", "idle_minutes", "reward", "expected_minutes"]
-_study_fields = forms.fields_for_model(Study, SETTINGS)
+
+
+def _with_limits(field: Any) -> forms.Field:
+    """A form field leaves its column's validators to a model form, and these forms are not that."""
+    kinds = {MinValueValidator: "min_value", MaxValueValidator: "max_value"}
+    return field.formfield(
+        **{kinds[type(each)]: each.limit_value for each in field.validators if type(each) in kinds}
+    )
+
+
+_study_fields = {name: _with_limits(Study._meta.get_field(name)) for name in SETTINGS}
 
 SettingsForm = type("SettingsForm", (forms.Form,), dict(_study_fields))
 

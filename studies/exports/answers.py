@@ -13,7 +13,8 @@ WHO_COLUMNS = {
     "participant_kind": "real, or simulated: made up by cogsite to rehearse the study.",
     "included": "Whether the participant's answers count in the results.",
     "status": (
-        "complete, excluded, surplus (finished without a place), in_progress, dropped_out or screened_out."
+        "complete, excluded, surplus (finished without a place after the target was met), in_progress, "
+        "dropped_out or screened_out."
     ),
 }
 BEFORE_COLUMNS = WHO_COLUMNS | {

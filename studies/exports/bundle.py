@@ -2,17 +2,21 @@
 
 from pathlib import Path
 
+from studies.exports import test_visits
 from studies.exports.answers import Selection
 from studies.exports.participants import participants_table
 from studies.exports.questionnaire import questionnaire_table
 from studies.exports.rankings import responses_table
 from studies.exports.ratings import ratings_table
 from studies.exports.table import Table
+from studies.test_visits import marked
 
 
 def tables(selection: Selection) -> list[Table]:
     builders = (responses_table, ratings_table, questionnaire_table, participants_table)
     data = [build(selection) for build in builders]
+    if not selection.simulated and marked(selection.study).exists():
+        data.append(test_visits.tests_table(selection.study))
     codebook = Table(
         "codebook.csv",
         dict.fromkeys(["file", "column", "meaning"], ""),

@@ -12,7 +12,7 @@ COLUMNS = WHO_COLUMNS | {
     "override": "include or exclude, if a researcher overrode the rules.",
     "payment": "pay, review or withhold. Empty if the participant did not finish.",
     "bonus": "A bonus set by a researcher.",
-    "completion_code": "The participant's own completion code. Empty until the participant finishes.",
+    "completion_code": "The code that the participant was given at the end, if any.",
     "enrolled_at": "When the participant consented, in UTC (ISO 8601).",
     "finished_at": "When the participant finished, in UTC (ISO 8601).",
     "duration_s": "Seconds from consent to finish.",
@@ -20,6 +20,7 @@ COLUMNS = WHO_COLUMNS | {
     "trials_answered": "Screens answered, pages of text included.",
     "resumes": "How often the participant reloaded or came back.",
     "image_retries": "How often an image had to be fetched again.",
+    "outcome": "How the visit ended, which decides the code: completed, failed_attention or screened_out.",
 }
 ID_COLUMNS = {
     "platform": "Where the participant came from.",
@@ -49,7 +50,7 @@ def participants_table(selection: Selection) -> Table:
                 person.use,
                 person.payment,
                 person.bonus,
-                finished and person.completion_code,
+                person.code_given,
                 person.enrolled_at,
                 finished,
                 finished and round(person.duration_s or 0, 1),
@@ -57,6 +58,7 @@ def participants_table(selection: Selection) -> Table:
                 person.answered,
                 person.resumes,
                 person.retries,
+                person.outcome,
             ]
             if selection.with_ids:
                 row += [

@@ -37,6 +37,10 @@ class Table:
             yield chunk.encode()
 
 
+def timestamp(value: datetime) -> str:
+    return value.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
 def _lines(rows: Iterable[Iterable[Any]]) -> str:
     text = io.StringIO()
     csv.writer(text).writerows([_FORMATS.get(type(value), _plain)(value) for value in row] for row in rows)
@@ -51,5 +55,5 @@ _FORMATS: dict[type, Callable[[Any], Any]] = {
     str: guard_cell,
     bool: lambda value: "true" if value else "false",
     float: lambda value: int(value) if value.is_integer() else value,
-    datetime: lambda value: value.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+    datetime: timestamp,
 }

@@ -7,6 +7,7 @@ from studies.models.answers import (
     Participants,
     Response,
     Slot,
+    TestMark,
     Trial,
 )
 from studies.models.attributes import Attribute
@@ -33,6 +34,7 @@ __all__ = [
     "Stimulus",
     "StimulusSet",
     "Study",
+    "TestMark",
     "Trial",
     "Upload",
 ]

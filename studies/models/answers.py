@@ -27,13 +27,16 @@ def new_token() -> str:
 
 
 class Participants(models.QuerySet["Participant"]):
+    def real(self) -> Self:
+        return self.filter(kind=Participant.Kind.REAL)
+
     def included(self) -> Self:
         """Those whose answers count: the query for `Participant.included`."""
         return self.filter(state=Participant.State.FINISHED, holds_place=True)
 
     def usable(self) -> Self:
         """Those who count towards a study's target, as no rehearsal does."""
-        return self.included().filter(kind=Participant.Kind.REAL)
+        return self.included().real()
 
 
 class Participant(models.Model):
@@ -43,6 +46,8 @@ class Participant(models.Model):
         REAL = "real"
         SIMULATED = "simulated"
         PREVIEW = "preview"
+        # Enrolled as real, and marked by a researcher since.
+        TEST = "test"
 
     class State(models.TextChoices):
         STARTED = "started"
@@ -62,7 +67,7 @@ class Participant(models.Model):
 
     # The platform of someone who is known only by a secret that their browser made up.
     ANONYMOUS = "anonymous"
-    STATUS_FIELDS = ("state", "holds_place", "excluded")
+    STATUS_FIELDS = ("state", "holds_place", "excluded", "expired")
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="participants")
     kind = models.CharField(max_length=10, choices=Kind)
@@ -77,14 +82,16 @@ class Participant(models.Model):
     outcome = models.CharField(max_length=20, blank=True)
     # True for a live reservation and for a finished participant whose answers count.
     holds_place = models.BooleanField(default=True)
-    # Lost their place by being idle, so that finishing does not win it back.
+    # Was idle for too long, and has not come back since.
     expired = models.BooleanField(default=False)
     # What follows from `use` and the flags.
     excluded = models.BooleanField(default=False)
     use = models.CharField(max_length=10, choices=Use, blank=True)
     payment = models.CharField(max_length=10, choices=Payment, blank=True)
     bonus = models.DecimalField(max_digits=10, decimal_places=2, null=True)
+    # The participant's own, for platforms that have no codes.
     completion_code = models.CharField(max_length=40, default=new_completion_code)
+    code_given = models.CharField(max_length=40, blank=True)
     utc_offset_minutes = models.SmallIntegerField(null=True)
     enrolled_at = models.DateTimeField("enrolled (UTC)", default=timezone.now)
     # The last time that the page was opened.
@@ -96,10 +103,13 @@ class Participant(models.Model):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["study", "kind", "platform", "external_id"], name="one_enrolment_per_person"
+                fields=["study", "kind", "platform", "external_id"],
+                condition=~models.Q(kind="test"),
+                name="one_enrolment_per_person",
             )
         ]
         indexes = [
+            models.Index(fields=["study", "kind", "platform", "external_id"]),
             models.Index(fields=["study", "kind", "holds_place", "state"]),
             models.Index(fields=["state", "holds_place"]),
         ]
@@ -111,20 +121,22 @@ class Participant(models.Model):
         return reverse("admin:studies_participant_overview", args=[self.pk])
 
     @staticmethod
-    def status_of(state: str, holds_place: bool, excluded: bool) -> str:
+    def status_of(state: str, holds_place: bool, excluded: bool, expired: bool) -> str:
         if state == "finished":
             return "complete" if holds_place else "excluded" if excluded else "surplus"
         if state == "started":
-            return "in_progress" if holds_place else "dropped_out"
+            return "dropped_out" if expired else "in_progress"
         return str(state)
 
     @property
     def status(self) -> str:
-        return self.status_of(self.state, self.holds_place, self.excluded)
+        if self.kind == self.Kind.TEST:
+            return "test"
+        return self.status_of(self.state, self.holds_place, self.excluded, self.expired)
 
     @property
     def included(self) -> bool:
-        return self.status == "complete"
+        return self.state == self.State.FINISHED and self.holds_place
 
     @property
     def duration_s(self) -> float | None:
@@ -145,6 +157,24 @@ class Flag(models.Model):
 
     def __str__(self) -> str:
         return self.reason
+
+
+class TestMark(models.Model):
+    """A researcher's word that a visit was a test."""
+
+    participant = models.OneToOneField(Participant, models.CASCADE, related_name="test_mark")
+    reason = models.CharField(max_length=500)
+    by = models.CharField(max_length=150, blank=True)
+    at = models.DateTimeField(auto_now_add=True)
+    # Once the design has changed, the answers are here, as the visit's trials no longer fit any block.
+    answers = models.JSONField(null=True)
+
+    def __str__(self) -> str:
+        return self.reason
+
+    @property
+    def design_stands(self) -> bool:
+        return self.answers is None
 
 
 class Departure(models.Model):

@@ -10,9 +10,16 @@ from studies.models.projects import Project
 from studies.quality.settings import default_rules
 from studies.words import languages
 
+MAX_TARGET = 1_000_000
+
 
 def new_link_key() -> str:
     return secrets.token_hex(8)
+
+
+class Studies(models.Manager["Study"]):
+    def get_queryset(self) -> models.QuerySet["Study"]:
+        return super().get_queryset().exclude(state=Study.DELETED)
 
 
 class Study(models.Model):
@@ -21,6 +28,9 @@ class Study(models.Model):
         OPEN = "open"
         PAUSED = "paused"
         CLOSED = "closed"
+
+    # The state of one whose rows a worker has yet to remove. See studies.deletion.
+    DELETED = "deleted"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="studies")
     name = models.CharField(max_length=160, help_text="Participants never see this.")
@@ -39,7 +49,7 @@ class Study(models.Model):
         "participants wanted",
         null=True,
         blank=True,
-        validators=[MinValueValidator(1), MaxValueValidator(1_000_000)],
+        validators=[MinValueValidator(1), MaxValueValidator(MAX_TARGET)],
         help_text="The study closes itself at this many usable participants. Leave empty for no limit.",
     )
     idle_minutes = models.PositiveIntegerField(
@@ -72,6 +82,8 @@ class Study(models.Model):
     frozen_at = models.DateTimeField(null=True, editable=False)
     created_at = models.DateTimeField("created", auto_now_add=True)
 
+    objects = Studies()
+
     class Meta:
         verbose_name_plural = "studies"
         ordering = ["-pk"]
@@ -93,7 +105,7 @@ class Study(models.Model):
 
     @property
     def is_frozen(self) -> bool:
-        """What participants see cannot change once a real one has enrolled."""
+        """What participants see cannot change while the study has a real one."""
         return self.frozen_at is not None
 
     @property

@@ -8,6 +8,7 @@ from functools import wraps
 from typing import Any
 
 import msgspec
+from django.core.exceptions import ObjectDoesNotExist
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import get_object_or_404
 from django.utils.crypto import constant_time_compare
@@ -18,15 +19,19 @@ from studies.blocks import TYPES
 from studies.enrolment import enrol
 from studies.imaging.tagging import tagged_as_srgb
 from studies.links import site_url
-from studies.models import Participant, Study, Trial
+from studies.models import Participant, Participants, Study, Trial
 from studies.participant import messages, passes
-from studies.participant.describing import describe_exit, describe_session
+from studies.participant.describing import (
+    describe_departure,
+    describe_exit,
+    describe_refusal,
+    describe_session,
+)
 from studies.participant.identity import identify
 from studies.participant.pace import too_many_from
 from studies.recruitment.base import Identity, Outcome, Refused
 
 MAX_BODY_BYTES = 300_000
-MAX_INCIDENTS = 1000
 MAX_TRIAL_NUMBER = 1_000_000
 
 View = Callable[..., HttpResponse]
@@ -47,6 +52,9 @@ def endpoint(method: str, message: type[msgspec.Struct]) -> Callable[[Callable[.
                 result = view(request, decoder.decode(body or b"{}"), **arguments)
             except (msgspec.DecodeError, UnicodeError, RecursionError, InputError) as error:
                 return _json({"detail": str(error)}, 400)
+            except ObjectDoesNotExist:
+                # Erased or deleted since this request began.
+                raise Http404 from None
             return result if isinstance(result, HttpResponse) else _json(result)
 
         return respond
@@ -88,7 +96,7 @@ def enrolment(request: HttpRequest, message: messages.Enrolment, link_key: str) 
             first_position=first_position,
         )
     except Refused as refusal:
-        return reply | {"refused": refusal.reason}
+        return reply | describe_refusal(study, refusal.reason)
     return reply | describe_session(participant, planned)
 
 
@@ -98,7 +106,7 @@ def leave(request: HttpRequest, message: messages.Leaving, link_key: str) -> dic
     study = get_object_or_404(Study, link_key=link_key)
     if message.count and study.state == Study.State.OPEN and not too_many_from(request):
         monitoring.count_departure(study, message.outcome)
-    return describe_exit(study, Outcome(message.outcome), None)
+    return describe_departure(study, Outcome(message.outcome))
 
 
 @endpoint("PUT", messages.Answer)
@@ -124,9 +132,7 @@ def image(request: HttpRequest, message: messages.Nothing, number: int, position
 
 @endpoint("POST", messages.IncidentReport)
 def incident(request: HttpRequest, message: messages.IncidentReport) -> dict[str, Any]:
-    incidents = _participant(request).incidents
-    if incidents.count() < MAX_INCIDENTS:
-        incidents.create(kind=message.kind, trial_number=message.trial_number)
+    monitoring.note_incident(_participant(request), kind=message.kind, trial_number=message.trial_number)
     return {}
 
 
@@ -137,13 +143,12 @@ def screen(request: HttpRequest, message: messages.Nothing) -> dict[str, Any]:
 
 @endpoint("POST", messages.Nothing)
 def finish(request: HttpRequest, message: messages.Nothing) -> dict[str, Any]:
-    participant = answering.finish(_participant(request))
-    return describe_exit(participant.study, Outcome(participant.outcome), participant)
+    return describe_exit(answering.finish(_participant(request)))
 
 
 @endpoint("POST", messages.Withdrawal)
 def withdraw(request: HttpRequest, message: messages.Withdrawal) -> dict[str, Any]:
-    participant = Participant.objects.filter(token=_token(request)).first()
+    participant = _token_holder(request).first()
     # Anyone who guesses a platform ID gets its token, so erasing takes the first browser's secret too.
     if participant and not constant_time_compare(message.browser_key, participant.browser_key):
         return {"erased": False}
@@ -157,7 +162,11 @@ def _token(request: HttpRequest) -> str:
 
 
 def _participant(request: HttpRequest) -> Participant:
-    return get_object_or_404(Participant, token=_token(request))
+    return get_object_or_404(_token_holder(request))
+
+
+def _token_holder(request: HttpRequest) -> Participants:
+    return Participant.objects.filter(token=_token(request)).exclude(study__state=Study.DELETED)
 
 
 def _trial(request: HttpRequest, number: int) -> Trial:

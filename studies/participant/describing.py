@@ -5,8 +5,8 @@ from typing import Any
 
 from studies.blocks import SCREENING, TYPES
 from studies.models import Participant, Study, Trial
-from studies.recruitment import PLATFORMS
-from studies.recruitment.base import Exit, Outcome, PlainLink
+from studies.recruitment import PLATFORMS, platform_of
+from studies.recruitment.base import Outcome, PlainLink
 from studies.words import words
 
 
@@ -57,21 +57,19 @@ def describe_session(participant: Participant, planned: Iterable[Trial] | None) 
     }
 
 
-def describe_exit(study: Study, outcome: Outcome, participant: Participant | None) -> dict[str, Any]:
-    if (
-        participant
-        and participant.kind != Participant.Kind.REAL
-        and participant.platform == Participant.ANONYMOUS
-    ):
-        # A preview link can be passed around, so it never yields the platform's code.
-        way_out = Exit(participant.completion_code if participant.finished_at else "")
-    else:
-        way_out = PLATFORMS[study.platform].exit(study, outcome, participant)
-    debriefings = (
-        [block for block in study.ordered_blocks if block.kind == "debriefing"] if participant else []
-    )
-    debriefing = debriefings[0] if debriefings and participant and participant.finished_at else None
-    return vars(way_out) | {
-        "outcome": outcome,
-        "debriefing": TYPES[debriefing.kind].describe(debriefing) if debriefing else None,
+def describe_departure(study: Study, outcome: Outcome) -> dict[str, Any]:
+    way_out = PLATFORMS[study.platform].exit_before_enrolling(study, outcome)
+    return vars(way_out) | {"outcome": outcome, "debriefing": None}
+
+
+def describe_refusal(study: Study, reason: str) -> dict[str, Any]:
+    return {"refused": reason, "exit": vars(PLATFORMS[study.platform].way_back(study))}
+
+
+def describe_exit(participant: Participant) -> dict[str, Any]:
+    blocks = participant.study.ordered_blocks if participant.finished_at else []
+    debriefing = next((block for block in blocks if block.kind == "debriefing"), None)
+    return vars(platform_of(participant).exit(participant)) | {
+        "outcome": participant.outcome,
+        "debriefing": debriefing and TYPES[debriefing.kind].describe(debriefing),
     }

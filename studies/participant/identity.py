@@ -31,8 +31,6 @@ def identify(
             raise Refused("id_wrong" if typed_id else "id_needed")
     if max(map(len, [external_id, *details.values()])) > MAX_ID_LENGTH:
         raise Refused("bad_link")
-    if PLACEHOLDER.search(external_id) or own.is_test(external_id, details):
-        # Keyed by the visit too, because a platform's previews can share an ID.
-        visit = f"{external_id[:40]} {details.get('SESSION_ID', '')[:24]} {browser_key[:32]}"
-        return Identity(Participant.Kind.PREVIEW, platform.key, visit, details)
-    return Identity(Participant.Kind.REAL, platform.key, external_id, details)
+    identity = Identity(Participant.Kind.REAL, platform.key, external_id, details)
+    is_test = PLACEHOLDER.search(external_id) or own.is_test(external_id, details)
+    return identity.as_preview(browser_key) if is_test else identity

@@ -33,7 +33,8 @@ class RulesForm(forms.Form):
     straight_line_percent = _percent("Share of equal ratings, in per cent")
     disagreement = _rule(
         "disagreement",
-        "Never applied in a block that compares conditions. With fewer than 40 ratings it only flags.",
+        "Excluding drops honest raters for their taste, and inflates reliability. It is never applied in a "
+        "block that compares conditions, and with fewer than 40 ratings it only flags.",
     )
     lowest_agreement = forms.FloatField(label="Lowest correlation with the others", min_value=-1, max_value=1)
     automation = _rule("automation", "Assistive software can look automated.")

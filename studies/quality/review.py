@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from cogsite.errors import InputError
 from cogsite.jobs.attempts import Attempt
@@ -23,30 +24,32 @@ def review_finisher(answers: rules.Answers) -> None:
     participant, study = answers.participant, answers.participant.study
     flags = Flag.objects.bulk_create(_flags(study, participant.pk, rules.findings(answers, study.rules)))
     if flags or not participant.holds_place:
-        _settle(participant)
-    if participant.kind != Participant.Kind.PREVIEW and any(
-        block.kind == "rating" for block in study.ordered_blocks
-    ):
-        waiting = Job.objects.filter(
-            subject=study.job_subject,
-            kind=COMPARE_RATERS.name,
-            state=Job.State.QUEUED,
-            label=participant.kind,
-        )
-        if not waiting.exists():
-            COMPARE_RATERS.enqueue(study.job_subject, participant.kind, study=study.pk)
+        settle(participant)
+    if participant.kind in (Participant.Kind.REAL, Participant.Kind.SIMULATED):
+        compare_again(study, participant.kind)
+
+
+def compare_again(study: Study, kind: str) -> None:
+    """Have a study's raters compared once this transaction has committed. The caller holds its lock."""
+    if any(block.kind == "rating" for block in study.ordered_blocks):
+        # The lock keeps a waiting job from starting, and so from reading, before that commit.
+        newest = _comparisons(study, kind).select_for_update().order_by("pk").last()
+        if not newest or newest.state != Job.State.QUEUED:
+            COMPARE_RATERS.enqueue(study.job_subject, kind, study=study.pk)
 
 
 @transaction.atomic
 def override(participant: Participant, *, use: str, reason: str, by: str) -> None:
     """Include or exclude someone whatever the rules say, or hand them back to the rules."""
-    study = design.lock(participant.study)
-    participant.refresh_from_db()
-    if participant.state != Participant.State.FINISHED:
-        raise InputError("Only the answers of someone who finished can be used.")
-    participant.study, participant.use = study, use
+    study = design.lock_for(participant)
+    if participant.state != Participant.State.FINISHED or participant.kind == Participant.Kind.TEST:
+        raise InputError("Only the answers of someone who finished, and was no test, can be used.")
+    if participant.use == Participant.Use.INCLUDE:
+        # That place was given beyond the target, perhaps.
+        places.release(participant)
+    participant.use = use
     participant.save(update_fields=["use"])
-    _settle(participant)
+    settle(participant)
     design.record(study, f"{participant}: {participant.get_use_display().lower()}. Reason: {reason}", by)
     places.follow_target(study)
 
@@ -55,30 +58,40 @@ def override(participant: Participant, *, use: str, reason: str, by: str) -> Non
 def compare_raters(attempt: Attempt) -> None:
     """These rules depend on everyone's ratings, so all raters are judged afresh when more have finished."""
     study = Study.objects.get(pk=attempt.job.parameters["study"])
-    finished = study.participants.filter(kind=attempt.job.label, state=Participant.State.FINISHED)
+    kind = attempt.job.label
     found = defaultdict(list)
-    for rater, finding in _rater_findings(study, attempt.job.label):
+    for rater, finding in _rater_findings(study, kind):
         found[rater].append(finding)
-    with attempt.finishing():
+    with transaction.atomic():
         study = design.lock(study)
-        earlier = Flag.objects.filter(participant__in=finished, rule__in=RATER_RULES)
-        affected = list(finished.filter(pk__in={*found, *earlier.values_list("participant", flat=True)}))
-        earlier.delete()
-        Flag.objects.bulk_create(
-            flag for person in affected for flag in _flags(study, person.pk, found[person.pk])
-        )
-        for participant in affected:
-            participant.study = study
-            _settle(participant)
-        places.follow_target(study)
+        with attempt.finishing():
+            # Another worker may have overtaken this one, with more raters.
+            if not _comparisons(study, kind).filter(pk__gt=attempt.job.pk, state=Job.State.DONE).exists():
+                _replace_verdicts(study, kind, found)
+
+
+def _comparisons(study: Study, kind: str) -> QuerySet[Job]:
+    return Job.objects.filter(subject=study.job_subject, kind=COMPARE_RATERS.name, label=kind)
+
+
+def _replace_verdicts(study: Study, kind: str, found: dict[int, list[rules.Finding]]) -> None:
+    finished = study.participants.filter(kind=kind, state=Participant.State.FINISHED)
+    earlier = Flag.objects.filter(participant__in=finished, rule__in=RATER_RULES)
+    was_excluded = set(earlier.filter(excludes=True).values_list("participant", flat=True))
+    earlier.delete()
+    still_here = finished.filter(pk__in=found).values_list("pk", flat=True)
+    flags = Flag.objects.bulk_create(flag for key in still_here for flag in _flags(study, key, found[key]))
+    is_excluded = {flag.participant_id for flag in flags if flag.excludes}
+    for participant in finished.filter(pk__in=was_excluded ^ is_excluded):
+        settle(participant)
+    places.follow_target(study)
 
 
 def _rater_findings(study: Study, kind: str) -> Iterator[tuple[int, rules.Finding]]:
     groups = defaultdict(list)
     for block in study.blocks.filter(kind="rating"):
-        groups[any(map(any, block.slots.filter(pool=kind).values_list("conditions", flat=True)))].append(
-            block
-        )
+        conditions = block.slots.filter(pool=kind, run=0).values_list("conditions", flat=True)
+        groups[any(map(any, conditions))].append(block)
     for compares_conditions, blocks in groups.items():
         for rater, finding in _screen(study, blocks, kind):
             # There the consensus is the hypothesis, and excluding dissenters would prove it.
@@ -120,14 +133,15 @@ def _flags(study: Study, participant_id: int, findings: Iterable[rules.Finding])
     ]
 
 
-def _settle(participant: Participant) -> None:
+def settle(participant: Participant) -> None:
+    """Exclude someone or not, by their flags and any override. The caller holds the study's lock."""
     by_rules = participant.use == Participant.Use.BY_RULES
     participant.excluded = participant.use == Participant.Use.EXCLUDE or (
         by_rules and participant.flags.filter(excludes=True).exists()
     )
     participant.save(update_fields=["excluded"])
-    if participant.excluded or (by_rules and participant.expired and participant.study.target):
+    if participant.excluded or participant.kind == Participant.Kind.TEST:
         places.release(participant)
     elif not by_rules or participant.kind != Participant.Kind.REAL:
         # Real participants whom the rules include get their places from `places.follow_target`.
-        places.restore(participant)
+        places.grant(participant)

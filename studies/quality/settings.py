@@ -21,6 +21,8 @@ def default_rules() -> dict[str, Any]:
         # Honest people are inconsistent about pictures that are alike, and assistive tools look automated.
         "repeats": FLAG,
         "automation": FLAG,
+        # Tastes differ. Dropping those who disagree would also make the rest look more reliable.
+        "disagreement": FLAG,
         "attention_failures": 2,
         "known_answers_percent": 50,
         "repeats_percent": 30,

@@ -8,6 +8,9 @@ from django.core.validators import URLValidator
 
 from studies.models import Participant, Study
 
+# Advice to give a place back, and to ask the researchers about payment.
+RETURN, WRITE = "advice_return", "advice_write"
+
 
 class Refused(Exception):
     """Someone cannot enrol. `reason` is the key of the message that the browser shows."""
@@ -32,6 +35,11 @@ class Identity:
     # The platform's other IDs for this visit.
     details: dict[str, str] = field(default_factory=dict)
 
+    def as_preview(self, browser_key: str) -> "Identity":
+        # Keyed by the visit too, because a platform's previews can share an ID.
+        visit = f"{self.external_id[:40]} {self.details.get('SESSION_ID', '')[:24]} {browser_key[:32]}"
+        return Identity(Participant.Kind.PREVIEW, self.platform, visit, self.details)
+
 
 @dataclass(frozen=True)
 class Exit:
@@ -41,6 +49,8 @@ class Exit:
     url: str = ""
     # For platforms that are told by the server: pending, granted or failed.
     credit: str = ""
+    # The key of the words that say what to do, where no code or address does it for them.
+    advice: str = ""
 
 
 def address_field(**options: Any) -> forms.URLField:
@@ -60,6 +70,8 @@ class Platform:
     form: type[forms.Form]
     # Whether the platform counts places itself, and sends someone new for each who gives up.
     sends_replacements = False
+    # Whether an ID belongs to one person for good.
+    ids_name_accounts = False
 
     def needs_id(self, study: Study) -> bool:
         return True
@@ -81,8 +93,23 @@ class Platform:
     def on_finish(self, participant: Participant) -> None:
         pass
 
-    def exit(self, study: Study, outcome: Outcome, participant: Participant | None) -> Exit:
+    def code_for(self, participant: Participant) -> str:
+        """What the study's settings give someone whose visit has ended."""
+        return participant.completion_code if participant.finished_at else ""
+
+    def exit(self, participant: Participant) -> Exit:
         raise NotImplementedError
+
+    def exit_before_enrolling(self, study: Study, outcome: Outcome) -> Exit:
+        return self.way_back(study)
+
+    def home(self, study: Study) -> str:
+        """The platform's own site, if there is one."""
+        return ""
+
+    def way_back(self, study: Study, advice: str = RETURN) -> Exit:
+        """For someone who has nothing to hand in."""
+        return Exit(url=url, advice=advice) if (url := self.home(study)) else Exit()
 
 
 class PlainLinkForm(forms.Form):
@@ -105,7 +132,13 @@ class PlainLink(Platform):
     def needs_id(self, study: Study) -> bool:
         return study.recruitment.get("ask_for_id", False)
 
-    def exit(self, study: Study, outcome: Outcome, participant: Participant | None) -> Exit:
-        if participant is None or participant.state != Participant.State.FINISHED:
-            return Exit()
-        return Exit(participant.completion_code, study.recruitment.get("finish_url", ""))
+    def exit(self, participant: Participant) -> Exit:
+        url = participant.study.recruitment.get("finish_url", "") if participant.finished_at else ""
+        return Exit(participant.code_given, url)
+
+
+class OwnPreview(Platform):
+    """A preview link can be passed around, so it never yields the platform's code."""
+
+    def exit(self, participant: Participant) -> Exit:
+        return Exit(participant.code_given)

@@ -1,7 +1,9 @@
 from django import forms
 
 from studies.models import Participant, Study
-from studies.recruitment.base import Exit, Outcome, Platform, address_field
+from studies.recruitment.base import WRITE, Exit, Outcome, Platform, address_field
+
+HOME_URL = "https://connect.cloudresearch.com/"
 
 
 class ConnectForm(forms.Form):
@@ -27,9 +29,23 @@ class Connect(Platform):
     detail_parameters = ("assignmentId", "projectId")
     form = ConnectForm
     sends_replacements = True
+    ids_name_accounts = True
 
-    def exit(self, study: Study, outcome: Outcome, participant: Participant | None) -> Exit:
-        partial = study.recruitment["partial_url"]
-        if outcome == Outcome.COMPLETED or (outcome == Outcome.FAILED_ATTENTION and not partial):
-            return Exit(study.recruitment["code"], study.recruitment["finish_url"])
-        return Exit(url=partial if participant else "")
+    def code_for(self, participant: Participant) -> str:
+        return participant.study.recruitment["code"] if _completes(participant) else ""
+
+    def exit(self, participant: Participant) -> Exit:
+        settings = participant.study.recruitment
+        if participant.code_given or _completes(participant):
+            return Exit(participant.code_given, settings["finish_url"])
+        return Exit(url=url) if (url := settings["partial_url"]) else self.way_back(participant.study, WRITE)
+
+    def home(self, study: Study) -> str:
+        return HOME_URL
+
+
+def _completes(participant: Participant) -> bool:
+    has_partial_url = participant.study.recruitment["partial_url"]
+    return participant.outcome == Outcome.COMPLETED or (
+        participant.outcome == Outcome.FAILED_ATTENTION and not has_partial_url
+    )

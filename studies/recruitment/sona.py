@@ -1,8 +1,9 @@
 """SONA. The server grants the credit, since the browser's way would show participants the credit token."""
 
 import re
+from dataclasses import replace
 from datetime import timedelta
-from urllib.parse import parse_qs, urlencode, urlsplit
+from urllib.parse import parse_qs, urlencode, urljoin, urlsplit
 from xml.etree import ElementTree
 
 from django import forms
@@ -14,7 +15,7 @@ from cogsite.jobs.attempts import Attempt
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import JobKind, chore, retry
 from studies.models import Participant, Study
-from studies.recruitment.base import Exit, Outcome, Platform, address_field
+from studies.recruitment.base import WRITE, Exit, Platform, address_field
 
 GRANT_CREDIT = JobKind("sona_credit")
 # The server calls no other host, whatever a researcher pastes.
@@ -57,15 +58,18 @@ class Sona(Platform):
         participant.save(update_fields=["payment"])
         GRANT_CREDIT.enqueue(participant.job_subject, participant=participant.pk)
 
-    def exit(self, study: Study, outcome: Outcome, participant: Participant | None) -> Exit:
-        job = participant and credit_jobs(participant).last()
-        if not (participant and job):
-            return Exit()
+    def exit(self, participant: Participant) -> Exit:
+        code, job = participant.code_given, credit_jobs(participant).last()
+        if not job:
+            return replace(self.way_back(participant.study, WRITE), code=code)
         if job.state == Job.State.DONE:
-            return Exit(participant.completion_code, credit="granted")
+            return Exit(code, self.home(participant.study), "granted")
         if job.state == Job.State.FAILED or job.attempt > 1:
-            return Exit(participant.completion_code, _url(participant, "webstudy_credit.aspx"), "failed")
-        return Exit(participant.completion_code, credit="pending")
+            return Exit(code, _url(participant, "webstudy_credit.aspx"), "failed")
+        return Exit(code, credit="pending")
+
+    def home(self, study: Study) -> str:
+        return urljoin(study.recruitment["completion_url"], "/")
 
 
 def credit_jobs(participant: Participant) -> QuerySet[Job]:

@@ -12,13 +12,13 @@ from analysis.models import Analysis
 from cogsite.api.urls import urlpatterns
 from cogsite.jobs.models import Job
 from revision.runs import start_run
-from studies import design, files
+from studies import design, files, test_visits
 from studies.access import Role, create_project
 from studies.copying.imports import start_import
 from studies.models import Collection
 from studies.simulation import start_simulation
 from studies.uploads import start_upload
-from tests.builders import picture, run_jobs, upload
+from tests.builders import Visitor, opened, picture, run_jobs, upload
 
 OWN_PROJECTS = "/api/v1/projects"
 
@@ -41,6 +41,8 @@ def routes(anonymous, api, draft, project, triples):
         with files.storing(project.pk) as store:
             results = {"codebook.csv": store(b"a,b", ".csv")}
         analysis = Analysis.objects.create(project=project, study=draft, results=results, job=job)
+    for _ in range(2):
+        mark = test_visits.mark(Visitor(opened(draft)).enrol().row, reason="Mine", by="")
     design.create_study(project=project, name="Another", by="")
     create_project(name="Another", owner=project.memberships.get().user)
     rows = {
@@ -54,6 +56,7 @@ def routes(anonymous, api, draft, project, triples):
         "blocks": block,
         "examples": block.examples.first(),
         "analyses": analysis,
+        "tests": mark,
     }
     found = []
     for path, operations in anonymous.ok("get", "schema")["paths"].items():

@@ -1,17 +1,15 @@
 import random
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
 from itertools import pairwise
 
 import pytest
 from django.db import connection
-from django.utils import timezone
 
-from studies import answering, places
+from studies import answering, monitoring, places
 from studies.counterbalancing import choose_orders, orders
-from studies.models import Participant, Response, Trial
-from tests.builders import Visitor, exported, make_sets, open_study
+from studies.models import Response, Trial
+from tests.builders import Visitor, go_idle, make_images, make_sets, open_study, opened, rating_study
 
 
 def spread(counts, size):
@@ -42,41 +40,6 @@ def test_positions_are_balanced_within_each_participant_and_each_set(size, sets,
                 tally.update((condition, position) for position, condition in enumerate(orders(size)[order]))
         assert spread(own, size) <= 1
     assert max(spread(tally, size) for tally in by_set) <= 2
-
-
-def go_idle(visitors):
-    tokens = [visitor.session["token"] for visitor in visitors]
-    Participant.objects.filter(token__in=tokens).update(last_seen_at=timezone.now() - timedelta(hours=1))
-    places.expire_idle()
-
-
-def test_an_idle_place_goes_to_someone_else_and_its_owner_is_still_paid(triples):
-    study = open_study(triples, target=1)
-    slow = Visitor(study).enrol()
-    assert Visitor(study).enrol().refused == "full"
-    go_idle([slow])
-    Visitor(study).complete()
-    assert slow.answer_all().finish().json()["code"]
-    rows = exported(study, "participants.csv")
-    assert [(row["status"], row["included"]) for row in rows] == [("surplus", "false"), ("complete", "true")]
-
-
-def test_answering_keeps_a_place(triples):
-    study = open_study(triples, target=1)
-    working = Visitor(study).enrol()
-    working.answer(1, {})
-    go_idle([working])
-    assert working.row.status == "in_progress"
-    Response.objects.update(received_at=timezone.now() - timedelta(hours=1))
-    places.expire_idle()
-    assert working.row.status == "dropped_out"
-
-
-def test_without_a_target_a_long_pause_costs_nothing(study):
-    slow = Visitor(study).enrol()
-    go_idle([slow])
-    slow.answer_all().finish()
-    assert slow.row.included
 
 
 def test_the_papers_study_closes_itself_with_exact_coverage_despite_a_burst_and_drop_outs(project):
@@ -113,3 +76,16 @@ def test_the_papers_study_closes_itself_with_exact_coverage_despite_a_burst_and_
         shown_first[trial.plan["set"]][trial.plan["conditions"][0]] += 1
     assert [counts.total() for counts in shown_first.values()] == [64] * 120
     assert all(19 <= count <= 24 for counts in shown_first.values() for count in counts.values())
+
+
+def test_attributes_are_stocked_as_they_are_needed_and_still_go_out_evenly(project):
+    keys = list(project.attributes.values_list("key", flat=True)[:6])
+    study = opened(rating_study(make_images(project, 10), keys, arrangement="separate", screens=4))
+    slots, rated = study.blocks.last().slots, Counter()
+    for number in range(1, 31):
+        trials = Visitor(study).enrol().row.trials.filter(block__kind="rating")
+        rated.update((trial.stimuli[0], *trial.plan["attributes"]) for trial in trials)
+        assert slots.count() <= 4 * number + 10
+        (covered,) = monitoring.summarise(study, "real").coverage
+        assert (covered.least, covered.most) == (4 * number // 60, -(-4 * number // 60))
+    assert (len(rated), set(rated.values())) == (60, {2})

@@ -1,4 +1,6 @@
+import html
 import json
+import re
 
 import pytest
 
@@ -109,9 +111,19 @@ def test_preferring_the_opposite_of_everyone_is_no_ground_in_a_ranking(project):
     assert all(flags(visitor) == {} for visitor in visitors)
 
 
-@pytest.mark.parametrize("has_conditions", [False, True])
-def test_disagreement_excludes_only_where_no_conditions_are_compared(project, has_conditions):
+@pytest.mark.parametrize(
+    ("has_conditions", "rules", "expected"),
+    [
+        (False, {}, {"disagreement": False}),
+        (False, {"disagreement": "exclude"}, {"disagreement": True}),
+        (True, {"disagreement": "exclude"}, {}),
+    ],
+)
+def test_disagreement_excludes_only_if_asked_and_no_conditions_are_compared(
+    project, has_conditions, rules, expected
+):
     study = opened(rating_study(make_sets(project, 14) if has_conditions else make_images(project, 42)))
+    design.set_rules(study, study.rules | rules, by="")
 
     def rater(turn):
         return Visitor(study).complete(
@@ -123,8 +135,17 @@ def test_disagreement_excludes_only_where_no_conditions_are_compared(project, ha
     run_jobs()
     assert all(visitor.row.included for visitor in honest)
     assert flags(constant) == {"straight_line": True}
-    assert flags(contrary) == ({} if has_conditions else {"disagreement": True})
-    assert contrary.row.included == has_conditions
+    assert flags(contrary) == expected
+    assert contrary.row.included != any(expected.values())
+
+
+def test_a_rules_link_lists_only_those_whom_it_flagged(triples, admin):
+    study = open_study(triples, {"attention_checks": 2})
+    careless, fast = Visitor(study).complete(wrong_on_checks), Visitor(study).complete(response_ms=50)
+    (link,) = re.findall(r'href="([^"]+)">Too fast<', admin.get(study.get_absolute_url()).text)
+    listed = admin.get(html.unescape(link)).text
+    assert fast.row.code in listed
+    assert careless.row.code not in listed
 
 
 def test_an_override_is_logged_and_moves_the_place(triples, admin):

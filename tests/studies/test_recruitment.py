@@ -14,12 +14,13 @@ from django.utils import timezone
 
 from cogsite.jobs.models import Job
 from studies import design
-from studies.recruitment import prolific, sona
-from tests.builders import Visitor, admin_url, exported, open_study, run_jobs
+from studies.models import Study
+from studies.recruitment import connect, prolific, sona
+from tests.builders import Visitor, admin_url, coverage_of, exported, go_idle, open_study, run_jobs
 from tests.studies.test_quality import wrong_on_checks
 
 CODES = {"completed": "DONE", "no_consent": "NO", "incompatible_device": "DEV", "failed_attention": "ATT"}
-STUDY_ID = "5" * 24
+STUDY_ID, WORKSPACE_ID = "5" * 24, "7" * 24
 KEY, OTHER_KEY = (rsa.generate_private_key(65537, 2048) for _ in range(2))
 SONA_XML = """<WebstudyCreditResponse xmlns="http://tempuri.org/">
 <WebstudyCreditResult xmlns:a="http://example.org/a" xmlns:i="http://www.w3.org/2001/XMLSchema-instance">
@@ -52,9 +53,9 @@ def stand_in():
 
 @pytest.fixture
 def on_prolific(triples, admin):
-    def on_prolific(ranking=None, signed_study_id="", **fields):
+    def on_prolific(ranking=None, settings=None, **fields):
         study = open_study(triples, ranking, **fields)
-        form = CODES | {"signed_study_id": signed_study_id}
+        form = CODES | (settings or {})
         assert admin.post(f"{admin_url(study, 'recruitment')}?platform=prolific", form).status_code == 302
         return study
 
@@ -63,6 +64,9 @@ def on_prolific(triples, admin):
 
 def ids(number):
     return {"PROLIFIC_PID": f"{number:024x}", "STUDY_ID": STUDY_ID, "SESSION_ID": f"{number + 99:024x}"}
+
+
+CLAIM = ids(1) | {"workspace_id": WORKSPACE_ID}
 
 
 @pytest.mark.parametrize(
@@ -108,17 +112,20 @@ def test_each_outcome_has_its_code_and_none_leaks_early(on_prolific, client):
     assert "DONE" not in client.get(study.entry_path).text + json.dumps(good.session)
 
 
-def test_a_replacement_never_finds_the_study_full(on_prolific):
+def test_a_replacement_never_finds_the_study_full_and_gets_the_sets_of_whoever_left(on_prolific):
     study = on_prolific({"sets_per_participant": 2}, target=2)
     returned = Visitor(study, **ids(1)).enrol()
     working = Visitor(study, **ids(2)).enrol()
-    replacement = Visitor(study, **ids(3)).complete()
+    replacement = Visitor(study, **ids(3)).enrol()
+    assert {visitor.row.status for visitor in (returned, working, replacement)} == {"in_progress"}
+    replacement.complete()
     working.complete()
+    go_idle([returned])
     assert set(study.participants.usable()) == {working.row, replacement.row}
     assert returned.row.status == "dropped_out"
     late = Visitor(study, **ids(4)).complete()
     assert (late.exit["code"], late.row.status, late.row.payment) == ("DONE", "surplus", "pay")
-    assert set(study.blocks.last().slots.values_list("assigned", flat=True)) == {1}
+    assert coverage_of(study) == {1}
     design.set_state(study, "closed", by="")
     assert Visitor(study, **ids(5)).enrol().refused == "closed"
 
@@ -136,15 +143,15 @@ def test_approval_and_bonus_lists_follow_payment_and_not_use(on_prolific, admin)
 
 
 @pytest.fixture
-def signed(on_prolific, stand_in, monkeypatch):
+def signed(on_prolific, stand_in, monkeypatch, request):
     public = jwt.algorithms.RSAAlgorithm.to_jwk(KEY.public_key(), as_dict=True) | {"kid": "k", "use": "sig"}
     stand_in.replies = [(200, json.dumps({"keys": [public]}))]
     monkeypatch.setattr(prolific, "KEYS_URL", stand_in.url)
-    study = on_prolific(signed_study_id=STUDY_ID)
+    study = on_prolific(settings=getattr(request, "param", {"signed_workspace_id": WORKSPACE_ID}))
 
     def signed(key=KEY, algorithm="RS256", **changes):
         claims = {"iss": prolific.ISSUER, "aud": "http://testserver/s/x/", "exp": time.time() + 60}
-        token = jwt.encode(claims | {"prolific": ids(1)} | changes, key, algorithm, {"kid": "k"})
+        token = jwt.encode(claims | {"prolific": CLAIM} | changes, key, algorithm, {"kid": "k"})
         return Visitor(study, prolific_token=token, **ids(2))
 
     return signed
@@ -159,18 +166,29 @@ def test_a_signed_link_decides_the_id_and_outlasts_its_token(signed, stand_in):
     assert len(stand_in.paths) == 1
 
 
-def test_a_link_that_prolific_did_not_sign_for_this_study_is_refused(signed, caplog):
+def test_a_link_that_prolific_did_not_sign_for_this_workspace_is_refused(signed, caplog):
     forged = [
         signed(exp=1),
         signed(key=OTHER_KEY),
         signed(key="s" * 40, algorithm="HS256"),
         signed(aud="http://testserver.example.org"),
         signed(iss="https://example.org"),
-        signed(prolific=ids(1) | {"STUDY_ID": "6" * 24}),
+        signed(prolific=CLAIM | {"workspace_id": "6" * 24}),
+        signed(prolific=ids(1)),
     ]
     for visitor in [*forged, Visitor(forged[0].study, **ids(1))]:
         assert visitor.enrol().refused == "bad_link"
     assert not any(visitor.parameters["prolific_token"] in caplog.text for visitor in forged)
+
+
+def test_a_test_or_quota_study_of_the_same_workspace_is_admitted(signed):
+    assert signed(prolific=CLAIM | {"STUDY_ID": "6" * 24}).enrol().row.kind == "real"
+
+
+@pytest.mark.parametrize("signed", [{"signed_study_id": STUDY_ID}], indirect=True)
+def test_a_study_id_admits_that_study_alone(signed):
+    assert signed(prolific=CLAIM | {"STUDY_ID": "6" * 24}).enrol().refused == "bad_link"
+    assert not signed().enrol().refused
 
 
 def test_participants_wait_while_prolifics_keys_are_out_of_reach(signed, stand_in):
@@ -229,25 +247,65 @@ def test_connects_redirect_is_only_for_those_who_finish(study, admin):
     admin.post(f"{admin_url(study, 'recruitment')}?platform=connect", {"finish_url": url})
     design.add_block(study, "screening", {}, by="")
     assert Visitor(study, participantId="A1", assignmentId="B2").complete().exit["url"] == url
-    assert (
-        Visitor(study, participantId="A2")
-        .complete(lambda trial: trial.number < 5 and {"gap": "unseen"})
-        .exit["url"]
-        == ""
+    screened = Visitor(study, participantId="A2").complete(
+        lambda trial: trial.number < 5 and {"gap": "unseen"}
     )
-    assert Visitor(study).leave("no_consent")["url"] == ""
+    assert screened.exit["url"] == Visitor(study).leave("no_consent")["url"] == connect.HOME_URL
     assert exported(study, "participants.csv", with_ids=True)[0]["platform_details"] == "assignmentId=B2"
 
 
-def test_someone_displaced_while_still_working_counts_when_they_finish(on_prolific):
+def test_a_replacement_takes_nobodys_place(on_prolific):
     study = on_prolific(target=2)
     reading, returned = Visitor(study, **ids(1)).enrol(), Visitor(study, **ids(2)).enrol()
     returned.answer(1, {})
-    replacement = Visitor(study, **ids(3)).complete()
-    assert not reading.row.holds_place
-    reading.complete()
-    assert set(study.participants.usable()) == {reading.row, replacement.row}
-    assert set(study.blocks.last().slots.values_list("assigned", flat=True)) == {2}
+    others = [Visitor(study, **ids(number)).complete() for number in (3, 4, 5)]
+    assert reading.row.holds_place
+    assert [visitor.row.status for visitor in others] == ["complete", "complete", "surplus"]
+    assert reading.complete().row.included
+
+
+@pytest.mark.parametrize(
+    ("minutes", "failures", "held"),
+    [(4, 0, False), (4, 1, True), (5, 1, False), (5, 2, True), (None, 1, False), (None, 2, True)],
+)
+def test_one_failed_check_holds_payment_only_in_a_study_under_five_minutes(
+    on_prolific, minutes, failures, held
+):
+    study = on_prolific({"attention_checks": 2}, expected_minutes=minutes)
+    visitor = Visitor(study, **ids(1)).enrol()
+    for trial in visitor.row.trials.filter(kind="check")[:failures]:
+        visitor.answer(trial.number, wrong_on_checks(trial))
+    visitor.complete()
+    assert (visitor.exit["code"], visitor.row.payment) == (("ATT", "review") if held else ("DONE", "pay"))
+
+
+def test_the_code_and_outcome_given_are_recorded_and_outlast_the_settings(on_prolific, admin):
+    study = on_prolific({"attention_checks": 2}, settings={"failed_attention": ""})
+    careless = Visitor(study, **ids(1)).complete(wrong_on_checks)
+    design.set_recruitment(study, "prolific", Study.objects.get().recruitment | {"completed": "NEW"}, by="")
+    assert careless.finish().json() == careless.exit
+    Visitor(study, **ids(2)).complete()
+    given = [(row["completion_code"], row["outcome"]) for row in exported(study, "participants.csv")]
+    assert given == [("DONE", "failed_attention"), ("NEW", "completed")]
+    page = admin.get(careless.row.get_absolute_url()).text
+    assert "<code>DONE</code>" in page
+    assert careless.row.completion_code not in page
+
+
+def test_a_bonus_is_on_the_list_unless_the_page_says_that_it_is_held(study, admin):
+    design.add_block(study, "screening", {}, by="")
+    named, nameless = (
+        Visitor(study, **who).complete(lambda trial: trial.number < 5 and {"gap": "unseen"}).row
+        for who in ({"participant": "anna"}, {})
+    )
+    refused = Visitor(study, participant="bob").complete().row
+    for person, payment in ((named, ""), (nameless, ""), (refused, "withhold")):
+        admin.post(admin_url(person, "pay"), {"payment": payment, "bonus": "0.2"})
+    assert admin.get(admin_url(study, "payment_list", "bonuses")).text == f"anna,0.20\n{nameless.code},0.20\n"
+    assert admin.get(admin_url(study, "payment_list", "approvals")).text == ""
+    assert "0.20 is on the bonus list" in admin.get(named.get_absolute_url()).text
+    assert "0.20 is held back" in admin.get(refused.get_absolute_url()).text
+    assert "1 more bonus is held back" in admin.get(admin_url(study, "payments")).text
 
 
 def test_a_surplus_replacement_fills_the_place_that_an_exclusion_frees(on_prolific, admin):
