@@ -8,17 +8,19 @@ from django.conf import settings
 from cogsite.wording import name_some
 from studies import design
 from studies.blocks import RANKING, RATING, SCREENING
-from studies.blocks.pages import CONSENT_TEXT
 from studies.models import Block, Participant, Study
 from studies.recruitment.base import Outcome
 from studies.recruitment.prolific import Prolific
+from studies.starters import english_left
+from studies.words import starter_key
 
 
 def advice(study: Study) -> Iterator[str]:
     blocks = list(study.blocks.all())
     kinds = {block.kind for block in blocks}
-    if any(block.text.split() == CONSENT_TEXT.split() for block in blocks):
+    if any(starter_key(block.text) == "consent" for block in blocks):
         yield "The consent text is still the sample. Use your approved wording, with a contact address."
+    yield from english_left(study, blocks)
     if not study.participants.filter(
         kind=Participant.Kind.PREVIEW, state=Participant.State.FINISHED
     ).exists():

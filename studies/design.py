@@ -19,7 +19,9 @@ from studies.blocks.image_task import ImageTask
 from studies.blocks.pages import CONSENT_TEXT, RANKING_INSTRUCTIONS, RATING_INSTRUCTIONS
 from studies.models import Attribute, Block, Collection, Example, Participant, Project, Slot, Study
 from studies.models.design import MAX_TARGET
+from studies.starters import follow_language
 from studies.test_answers import set_aside
+from studies.words import starters
 
 BLOCK_COLUMNS = ("title", "text", "collection")
 INSTRUCTIONS = {"ranking": RANKING_INSTRUCTIONS, "rating": RATING_INSTRUCTIONS}
@@ -48,6 +50,7 @@ def record(study: Study, text: str, by: str = "") -> None:
 
 @transaction.atomic
 def create_study(*, project: Project, name: str, by: str, **fields: Any) -> Study:
+    fields.setdefault("title", starters(fields.get("language", "en"))["study_title"])
     study = Study.objects.create(project=project, name=name, slug=_free_slug(name), **fields)
     record(study, "Created the study.", by)
     return study
@@ -70,6 +73,7 @@ def create_task_study(
     add_block(study, "consent", {"text": consent}, by=by)
     add_block(study, "instructions", {"text": instructions or INSTRUCTIONS[kind]}, by=by)
     add_block(study, kind, {"collection": collection, **(task or {})}, by=by)
+    follow_language(study)
     return study
 
 
@@ -83,7 +87,7 @@ def add_block(study: Study, kind: str, values: dict[str, Any], *, by: str) -> Bl
     if type_.once and kind in kinds:
         raise InputError(f"The study already has a {type_.label.lower()} block.")
     block = Block(study=study, kind=kind, position=0)
-    _fill(block, type_.settings(block) | type_.initial | values)
+    _fill(block, type_.settings(block) | type_.initial_in(study.language) | values)
     block.save()
     last = len(kinds) - (kinds[-1:] == ["debriefing"])
     blocks.insert({"consent": 0, "screening": kinds.count("consent")}.get(kind, last), block)

@@ -17,6 +17,7 @@ from cogsite.jobs import presence
 from cogsite.jobs.queues import chore
 from studies import coverage, design
 from studies.models import Participant, Response, Study
+from studies.starters import follow_language
 from studies.test_answers import set_aside
 
 # Each may have a thousand trials to hand back, and answers wait for the transaction.
@@ -107,6 +108,8 @@ def change_settings(study: Study, values: dict[str, Any], *, by: str) -> None:
         setattr(current, name, value)
         design.record(current, f"Set {name.replace('_', ' ')} to “{'' if value is None else value}”.", by)
     current.save()
+    if "language" in changed:
+        follow_language(current)
     follow_target(current)
 
 

@@ -9,10 +9,13 @@ const CREDIT_POLL_MS = 2000;
 const MESSAGES = { completed: "done", failed_attention: "done" };
 
 export function showExit({ outcome, code, url, credit, advice, debriefing }, session) {
-  const copy = button(say("copy"), async () => {
-    await navigator.clipboard.writeText(code);
-    copy.textContent = say("copied");
-  });
+  const copy = button(say("copy"), () =>
+    navigator.clipboard.writeText(code).then(
+      () => (copy.textContent = say("copied")),
+      // Browsers inside other apps often refuse.
+      () => getSelection().selectAllChildren(document.getElementById("code")),
+    ),
+  );
   const label = setup.platform ? say("return_to", { platform: setup.platform }) : say("continue");
   const wayOn = url && element("a", { className: "button primary", href: url, rel: "noreferrer" }, label);
   message(

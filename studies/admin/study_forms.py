@@ -9,6 +9,7 @@ from studies.blocks.pages import CONSENT_TEXT
 from studies.design import INSTRUCTIONS
 from studies.models import Study
 from studies.simulation import MAX_PARTICIPANTS
+from studies.words import languages
 
 SETTINGS = ["name", "title", "language", "target", "idle_minutes", "reward", "expected_minutes"]
 
@@ -39,6 +40,13 @@ def new_study_form(kind: str) -> type[forms.Form]:
             label=task_fields["collection"].label, help_text="What you dropped is left out."
         ),
         "name": _study_fields["name"],
+        "language": forms.TypedChoiceField(
+            choices=languages,
+            empty_value="en",
+            initial="en",
+            required=False,
+            help_text="The texts below are put into it, except those that you reword. Write those in it.",
+        ),
         "title": _study_fields["title"],
         "consent": forms.CharField(
             widget=forms.Textarea({"rows": 8}),
