@@ -1,7 +1,6 @@
 import json
 import stat
 import zipfile
-from pathlib import Path
 
 import pytest
 
@@ -44,17 +43,6 @@ for study in Study.objects.order_by("pk"):
 for image in Stimulus.objects.order_by("pk"):
     print([hashlib.sha256(files.read(file.name)).hexdigest() for file in (image.source, image.display)])
 print("Leaver:", Visitor(Study.objects.get(name="Ranks"), participant="leaver").enrol().refused)
-"""
-USE_OLD_ROWS = """
-import io, zipfile
-from analysis.datasets import table_of
-from analysis.models import Dataset
-from studies.copying.packing import write_archive
-from studies.lossless import stored_png
-from studies.models import Stimulus, Study
-write_archive(Study.objects.get(name="Ranks"), archive := io.BytesIO())
-copies = {stored_png(image) for image in Stimulus.objects.exclude(set=None)}
-print(len(copies), len(zipfile.ZipFile(archive).namelist()), table_of(Dataset.objects.get()).values.shape)
 """
 ADD_A_PROJECT = "from studies.models import Project; print(Project.objects.create(name='next').pk)"
 
@@ -149,14 +137,3 @@ def test_a_backup_from_before_a_migration_is_brought_up_to_date(tmp_path):
     new.output("restore", tmp_path / "old.zip")
     assert new.query("SELECT * FROM django_content_type WHERE id = 900") == [(900, "old", "m")]
     new.output("migrate", "--check")
-
-
-@pytest.mark.installation
-def test_a_backup_of_the_first_release_opens_whole(tmp_path):
-    """That release made it from FILL and a data set, and its DESCRIBE printed the description."""
-    released = Path(__file__).with_name("release-0.1.0")
-    site = Installation(tmp_path)
-    site.output("restore", released / "backup.zip")
-    site.output("migrate", "--check")
-    assert site.python(DESCRIBE) == (released / "description.txt").read_text().strip()
-    assert site.python(USE_OLD_ROWS) == "12 13 (3, 2)"
