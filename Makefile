@@ -1,15 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-servers setup check lock
+.PHONY: demo test test-browsers test-servers setup check lock
 
 demo: setup
 	@$(BIN)/cogsite demo $(ARGS)
 
 # A file's tests share expensive fixtures, so they stay in one process.
-PYTEST := $(BIN)/pytest --numprocesses=2 --dist=loadfile
+PYTEST := $(BIN)/pytest --numprocesses=2 --dist=loadfile --ignore=tests/cross_browser
 test: setup
 	$(PYTEST) $(ARGS)
+
+# Whole studies in Chromium, Firefox and WebKit, as Debian packages them. docs/development.md has the list.
+test-browsers: setup
+	$(BIN)/pytest tests/cross_browser $(ARGS)
 
 # The tests that use a database, on private servers that each test process starts and stops.
 SERVERS ?= postgresql redis

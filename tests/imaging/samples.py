@@ -86,14 +86,16 @@ def difference(image, reference):
     return np.abs(ours - theirs)
 
 
+def adobe_profile(gamma=2.2, channels=(b"rXYZ", b"gXYZ", b"bXYZ")):
+    """Adobe RGB's primaries, as a wide-gamut display has."""
+    primaries = [_xyz(0.6097, 0.3111, 0.0195), _xyz(0.2053, 0.6257, 0.0609), _xyz(0.1492, 0.0632, 0.7446)]
+    curves = dict.fromkeys([b"rTRC", b"gTRC", b"bTRC"], _gamma(gamma))
+    return _profile(b"mntr", b"RGB XYZ ", dict(zip(channels, primaries, strict=True)) | curves)
+
+
 def rgb_profile():
-    """Adobe RGB's primaries with red and green exchanged, so that ignoring the profile shows."""
-    colorants = {
-        b"gXYZ": _xyz(0.6097, 0.3111, 0.0195),
-        b"rXYZ": _xyz(0.2053, 0.6257, 0.0609),
-        b"bXYZ": _xyz(0.1492, 0.0632, 0.7446),
-    }
-    return _profile(b"mntr", b"RGB XYZ ", colorants | dict.fromkeys([b"rTRC", b"gTRC", b"bTRC"], _gamma(1.8)))
+    """With red and green exchanged, so that ignoring the profile shows."""
+    return adobe_profile(1.8, (b"gXYZ", b"rXYZ", b"bXYZ"))
 
 
 def grey_profile(gamma):
