@@ -7,14 +7,16 @@ from typing import Any
 
 from django.db import transaction
 
+from analysis.locking import lock_owners
 from analysis.models import Analysis
 from cogsite.errors import InputError
-from cogsite.jobs.attempts import Attempt
+from cogsite.jobs.attempts import Attempt, Superseded
 from cogsite.jobs.queues import GENERAL, JobKind
-from studies import files
-from studies.models import Project
+from studies import design, files
+from studies.models import Project, Study
 
 Files = dict[str, bytes]
+# It may also set the analysis's `sources`.
 Gather = Callable[[Analysis], Files]
 # Its results include report.html and summary.json. It is given a function to report progress to.
 Compute = Callable[[Analysis, Files, Callable[[float], None]], Files]
@@ -42,7 +44,9 @@ class AnalysisKind:
 
     @transaction.atomic
     def start(self, **fields: Any) -> Analysis:
-        analysis = Analysis.objects.create(kind=self.name, **fields)
+        analysis = Analysis(kind=self.name, **fields)
+        lock_owners(analysis.project_id, analysis.study_id)
+        analysis.save()
         analysis.job = self._job.enqueue(analysis.job_subject, analysis=analysis.pk)
         analysis.save(update_fields=["job"])
         return analysis
@@ -60,24 +64,46 @@ class AnalysisKind:
             analysis.inputs = analysis.inputs or _write(store, inputs)
             analysis.results = _write(store, results)
             analysis.summary = json.loads(results["summary.json"])
-            with attempt.finishing():
-                analysis.save(update_fields=["inputs", "results", "summary"])
+            with transaction.atomic():
+                _lock(analysis)
+                with attempt.finishing():
+                    analysis.save(update_fields=["inputs", "sources", "results", "summary"])
+
+
+def _lock(analysis: Analysis) -> None:
+    """Its study's row and its own come before its job's, as in an erasure or a deletion."""
+    try:
+        if analysis.study_id:
+            design.lock(analysis.study_id)
+        Analysis.objects.select_for_update().values("pk").get(pk=analysis.pk)
+    except (Study.DoesNotExist, Analysis.DoesNotExist):
+        raise Superseded from None
 
 
 def run_again(analysis: Analysis) -> Analysis:
-    """A new report from the very same inputs."""
-    if not analysis.inputs:
+    """A new report from the very same inputs, which keeps their date."""
+    _check_repeatable(analysis)
+    copied = ("project", "study", "title", "simulated", "parameters")
+    with files.storing(analysis.project_id) as store:
+        try:
+            inputs = _write(store, _read(analysis.inputs))
+        except FileNotFoundError:
+            _check_repeatable(analysis)
+            raise
+        with transaction.atomic():
+            lock_owners(analysis.project_id, analysis.study_id)
+            # An erasure during the copying would not have known of the copy.
+            sources = _check_repeatable(analysis).sources
+            same = {name: getattr(analysis, name) for name in copied}
+            return KINDS[analysis.kind].start(inputs=inputs, sources=sources, **same)
+
+
+def _check_repeatable(analysis: Analysis) -> Analysis:
+    """Returns its row as it is now."""
+    current = Analysis.objects.filter(pk=analysis.pk).first()
+    if not (current and current.inputs and current.inputs == analysis.inputs):
         raise InputError("This report has no stored inputs to run again.")
-    same = {
-        name: getattr(analysis, name) for name in ("project", "study", "title", "simulated", "parameters")
-    }
-    return KINDS[analysis.kind].start_with(_read(analysis.inputs), **same)
-
-
-def write_results(analysis: Analysis, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, content in _read(analysis.results).items():
-        (folder / name).write_bytes(content)
+    return current
 
 
 def _read(stored: dict[str, str]) -> Files:

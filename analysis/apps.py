@@ -1,5 +1,4 @@
 from django.apps import AppConfig
-from django.db.models.signals import pre_delete
 
 
 class AnalysisConfig(AppConfig):
@@ -8,10 +7,12 @@ class AnalysisConfig(AppConfig):
     def ready(self) -> None:
         from analysis.installed_cache import forget_features
         from analysis.models import Analysis, Dataset
+        from cogsite.deleting import pre_bulk_delete
         from cogsite.jobs.queues import delete_jobs_with
         from studies import files
+        from studies.models import Stimulus
 
         files.delete_with_rows(Analysis, lambda row: row.files.values())
         files.delete_with_rows(Dataset, lambda row: [row.file])
         delete_jobs_with(Analysis)
-        pre_delete.connect(forget_features, sender="studies.Collection")
+        pre_bulk_delete.connect(forget_features, sender=Stimulus)

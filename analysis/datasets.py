@@ -3,30 +3,28 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from django.db import transaction
+from msgspec import structs
 
+from analysis.locking import lock_owners
 from analysis.models import Dataset
+from analysis.sources import Source, Standings, people_of, sources_of, to_stored
 from cogsite.errors import InputError
 from cogsite.naming import first_free
 from studies import files
 from studies.blocks import RATING
 from studies.exports.answers import Selection
-from studies.exports.ratings import ratings_table
-from studies.models import Project, Study
+from studies.models import Block, Project, Study
 
 if TYPE_CHECKING:
     from analysis.fusion.data_sets import DataSet
 
 # Leaves room for the number that tells two of one name apart.
 MAX_NAME_LENGTH = 190
-# Those of a study's ratings that its means depend on. Writing and reading the rest would double the wait.
-_READ_COLUMNS = (
-    *("participant_kind", "included", "trial_kind"),
-    *("image", "attribute", "rating", "scale_min", "scale_max"),
-)
 
 
 def table_of(dataset: Dataset) -> DataSet:
@@ -35,20 +33,41 @@ def table_of(dataset: Dataset) -> DataSet:
     return DataSet.from_bytes(files.read(dataset.file))
 
 
-def save_dataset(project: Project, table: DataSet, **fields: Any) -> Dataset:
+def save_dataset(
+    project: Project,
+    table: DataSet,
+    *,
+    source: Source | None = None,
+    replacing: Dataset | None = None,
+    **fields: Any,
+) -> Dataset:
     """A name that is taken gains a number, since a model tells its data sets apart by name."""
-    stem = table.name[:MAX_NAME_LENGTH]
-    with files.storing(project.pk) as store, transaction.atomic():
-        taken = set(project.datasets.values_list("name", flat=True))
-        name = first_free(stem, numbered=lambda number: f"{stem} ({number})", is_taken=taken.__contains__)
+    others = project.datasets.exclude(pk=replacing.pk) if replacing else project.datasets.all()
+    while True:
+        # The file holds the name and is slow to write, so the lock comes later, with a second check.
+        taken = set(others.values_list("name", flat=True))
+        numbered = partial("{} ({})".format, table.name[:MAX_NAME_LENGTH])
+        name = first_free(table.name[:MAX_NAME_LENGTH], numbered=numbered, is_taken=taken.__contains__)
         content = replace(table, name=name)
-        return project.datasets.create(
-            name=content.name,
-            simulated=content.simulated,
-            file=store(content.to_bytes(), ".json"),
-            preview=content.preview(),
-            **fields,
+        dataset = Dataset(
+            project=project, name=name, simulated=table.simulated, preview=content.preview(), **fields
         )
+        if source:
+            dataset.study_id, dataset.sources = (
+                source.study,
+                to_stored(structs.replace(source, data_set=name)),
+            )
+        with files.storing(project.pk) as store:
+            dataset.file = store(content.to_bytes(), ".json")
+            with transaction.atomic():
+                lock_owners(project.pk, dataset.study_id)
+                if others.filter(name=name).exists():
+                    files.delete_on_commit([dataset.file])
+                    continue
+                if replacing and not project.datasets.filter(pk=replacing.pk).delete()[0]:
+                    raise InputError("This data set has been imported or discarded already.")
+                dataset.save()
+                return dataset
 
 
 def preview_upload(
@@ -61,7 +80,6 @@ def preview_upload(
     return save_dataset(project, replace(table, name=PurePath(file_name).stem), imported=False)
 
 
-@transaction.atomic
 def import_upload(previewed: Dataset, *, name: str, scale: tuple[float, float] | None) -> Dataset:
     """`scale` declares the range of every attribute whose range the file did not state."""
     if previewed.imported:
@@ -69,40 +87,45 @@ def import_upload(previewed: Dataset, *, name: str, scale: tuple[float, float] |
     table = replace(table_of(previewed), name=name)
     if scale:
         table = table.with_scale(*scale)
-    previewed.delete()
-    return save_dataset(previewed.project, table)
+    return save_dataset(previewed.project, table, replacing=previewed)
 
 
 def datasets_from_study(*, study: Study, simulated: bool) -> list[Dataset]:
     """The included participants' means as they are now: one data set for each rating block."""
-    return [save_dataset(study.project, table, study=study) for table in _study_tables(study, simulated)]
+    return [_from_block(Selection(study, simulated, block=block)) for block in _rating_blocks(study)]
 
 
 def current_datasets(*, study: Study, simulated: bool) -> list[Dataset]:
     """As `datasets_from_study`, but a data set that still holds those means is used again."""
-    earlier = {_content(table_of(each)): each for each in study.datasets.filter(simulated=simulated)}
-    return [
-        earlier.get(_content(table)) or save_dataset(study.project, table, study=study)
-        for table in _study_tables(study, simulated)
-    ]
+    return [current_dataset(Selection(study, simulated, block=block)) for block in _rating_blocks(study)]
 
 
-def _content(table: DataSet) -> bytes:
-    return replace(table, name="").to_bytes()
+def current_dataset(selection: Selection) -> Dataset:
+    """Answers are never edited, so the same participants give the same means."""
+    assert selection.block
+    standings = Standings()
+    for dataset in selection.study.datasets.filter(simulated=selection.simulated):
+        blocks = [source.block for source in sources_of(dataset)]
+        if blocks == [selection.block.pk] and not standings.of(dataset).changed:
+            return dataset
+    return _from_block(selection)
 
 
-def _study_tables(study: Study, simulated: bool) -> list[DataSet]:
-    from analysis.fusion.reading import read_data_set
+def _rating_blocks(study: Study) -> list[Block]:
+    if blocks := list(study.blocks.filter(kind=RATING.kind)):
+        return blocks
+    raise InputError("This study has no rating block.")
 
-    blocks = list(study.blocks.filter(kind=RATING.kind))
-    if not blocks:
-        raise InputError("This study has no rating block.")
-    tables = []
-    for block in blocks:
-        selection = Selection(study, simulated, block=block)
-        if not selection.participants().included().exists():
-            raise InputError(f"No {selection.kind} participant has finished this study and been included.")
-        name = study.name if len(blocks) == 1 else f"{study.name}, block {block.position}"
-        ratings = b"".join(ratings_table(selection).only(_READ_COLUMNS).csv())
-        tables.append(read_data_set(ratings, name=name + " (simulated)" * simulated, simulated=simulated))
-    return tables
+
+def _from_block(selection: Selection) -> Dataset:
+    from analysis.study_means import block_means
+
+    assert selection.block
+    study, source = selection.study, Source.of(selection, people_of(selection))
+    if not source.included:
+        raise InputError(f"No {selection.kind} participant has finished this study and been included.")
+    name = (
+        study.name if len(_rating_blocks(study)) == 1 else f"{study.name}, block {selection.block.position}"
+    )
+    table = block_means(selection, source.included, name=name + " (simulated)" * selection.simulated)
+    return save_dataset(study.project, table, source=source)

@@ -4,25 +4,28 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 
-from studies.models import Collection, Stimulus
+from studies.models import Stimulus
 
 
 def cache_file() -> Path:
     return settings.COGSITE_HOME / "cache" / "features.sqlite3"
 
 
-def forget_features(instance: Collection, **_: object) -> None:
-    """For a collection that is about to be deleted, be it directly or along with its project."""
-    digests = set(instance.stimuli.values_list("content_hash", flat=True))
+def forget_features(rows: QuerySet[Stimulus], **_: object) -> None:
+    """For images that are about to be deleted, along with their collection or project."""
+    if not cache_file().exists():
+        return
+    digests = set(rows.values_list("content_hash", flat=True))
 
     def forget() -> None:
         # NumPy would slow down every command's start.
         from analysis.features.cache import FeatureCache
 
-        still_held = Stimulus.objects.values_list("content_hash", flat=True).iterator()
+        still_held = Stimulus.objects.filter(content_hash__in=digests).values_list("content_hash", flat=True)
         FeatureCache(cache_file()).forget(digests.difference(still_held))
 
-    if digests and cache_file().exists():
+    if digests:
         # A damaged cache is logged: by then the deletion has happened.
         transaction.on_commit(forget, robust=True)

@@ -19,6 +19,8 @@ class Analysis(models.Model):
     results = models.JSONField(default=dict)
     # False once a participant whose answers it used has been erased.
     repeatable = models.BooleanField(default=True)
+    # Whose answers it rests on, as `analysis.sources.Source`.
+    sources = models.JSONField(default=list)
     summary = models.JSONField(default=dict)
     job = models.OneToOneField(Job, models.SET_NULL, null=True)
     created_at = models.DateTimeField("created", auto_now_add=True)
@@ -58,6 +60,8 @@ class Dataset(models.Model):
     # The table's name in storage, and its description and first rows.
     file = models.CharField(max_length=100)
     preview = models.JSONField()
+    # As for a report.
+    sources = models.JSONField(default=list)
     created_at = models.DateTimeField("created", auto_now_add=True)
 
     class Meta:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from django.db.models import QuerySet
 
 from analysis.analyses import AnalysisKind, Files
+from analysis.datasets import current_dataset, table_of
 from analysis.models import Analysis
+from analysis.sources import sources_of, to_stored
 from cogsite.errors import InputError
 from studies import files
 from studies.models import Project
@@ -19,7 +21,14 @@ if TYPE_CHECKING:
 
 
 def start_model(
-    kind: str, plan: Plan, *, project: Project, title: str, step: str, base: Analysis | None = None
+    kind: str,
+    plan: Plan,
+    *,
+    project: Project,
+    title: str,
+    step: str,
+    base: Analysis | None = None,
+    sources: Sequence[dict[str, Any]] = (),
 ) -> Analysis:
     """`step` says in a few words how it came about, and `base` is the result to compare it with."""
     return PERCEPTION_KINDS[kind].start_with(
@@ -28,6 +37,7 @@ def start_model(
         title=title,
         simulated=any(data_set.simulated for data_set in plan.data_sets),
         parameters=plan.parameters() | {"step": step, "base": base and base.pk},
+        sources=list(sources),
     )
 
 
@@ -54,7 +64,12 @@ def rename_factors(analysis: Analysis, names: Mapping[str, str]) -> Analysis:
     else:
         plan = replace(plan, model=text)
     return start_model(
-        analysis.kind, plan, project=analysis.project, title=analysis.title, step="factors renamed"
+        analysis.kind,
+        plan,
+        project=analysis.project,
+        title=analysis.title,
+        step="factors renamed",
+        sources=analysis.sources,
     )
 
 
@@ -64,7 +79,44 @@ def refit_with_zero_variances(analysis: Analysis) -> Analysis:
     plan = plan_of(analysis)
     plan = replace(plan, settings=replace(plan.settings, fix_negative_variances=True))
     return start_model(
-        analysis.kind, plan, project=analysis.project, title=analysis.title, step="variances fixed at zero"
+        analysis.kind,
+        plan,
+        project=analysis.project,
+        title=analysis.title,
+        step="variances fixed at zero",
+        sources=analysis.sources,
+    )
+
+
+def refit_on_current_data(analysis: Analysis) -> Analysis:
+    """Each data set that came from a study gives way to that study's means as they are now."""
+    plan, newer, sources = plan_of(analysis), {}, []
+    for source in sources_of(analysis):
+        if selection := source.selection():
+            dataset = current_dataset(selection)
+            newer[source.data_set] = table_of(dataset)
+            sources += dataset.sources
+        else:
+            sources += to_stored(source)
+    if not newer:
+        raise InputError("The study’s rating block is gone, so there are no current data.")
+    if len({table.name for table in newer.values()}) < len(newer):
+        raise InputError("Two of this model’s data sets come from the same block. Build a model with one.")
+    tables = {table.name: newer.get(table.name, table) for table in plan.data_sets}
+    columns = {(name, each.name) for name, table in tables.items() for each in table.attributes}
+    mapping = [
+        replace(match, data_set=tables[match.data_set].name)
+        for match in plan.mapping
+        if (match.data_set, match.column) in columns
+    ]
+    return start_model(
+        analysis.kind,
+        replace(plan, data_sets=list(tables.values()), mapping=mapping),
+        project=analysis.project,
+        title=analysis.title,
+        step="on current data",
+        base=analysis,
+        sources=sources,
     )
 
 

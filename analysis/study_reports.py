@@ -1,15 +1,19 @@
 """A study's reports: what `cogsite export` and then `cogsite analyse` give, with pictures."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
 
 from analysis.analyses import AnalysisKind, Files
+from analysis.locking import lock_owners
 from analysis.models import Analysis
+from analysis.sources import Source, people_of, sources_of, to_stored, with_status
 from cogsite.errors import InputError
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import requeue
@@ -25,8 +29,9 @@ MAX_THUMBNAILS = 1000
 
 
 @transaction.atomic
-def start_study_reports(*, study: Study, simulated: bool) -> list[Analysis]:
+def start_study_reports(*, study: Study, simulated: bool, only: Block | None = None) -> list[Analysis]:
     """One report for each ranking or rating block, since blocks ask different questions."""
+    lock_owners(study.project_id, study.pk)
     selection = Selection(study, simulated)
     finished = selection.participants().filter(state=Participant.State.FINISHED)
     if not finished.exists():
@@ -45,7 +50,14 @@ def start_study_reports(*, study: Study, simulated: bool) -> list[Analysis]:
             parameters={"block": block.pk},
         )
         for block in blocks
+        if only in (None, block)
     ]
+
+
+def report_on_current_data(analysis: Analysis) -> Analysis:
+    block, selection = _selection(analysis)
+    (started,) = start_study_reports(study=selection.study, simulated=selection.simulated, only=block)
+    return started
 
 
 def _selection(analysis: Analysis) -> tuple[Block, Selection]:
@@ -56,8 +68,23 @@ def _selection(analysis: Analysis) -> tuple[Block, Selection]:
 
 
 def _gather(build: Callable[[Selection], Table], analysis: Analysis) -> Files:
-    table = build(_selection(analysis)[1])
-    return {table.name: b"".join(table.csv())}
+    selection = _selection(analysis)[1]
+    people = people_of(selection)
+    source, table = Source.of(selection, people), build(selection)
+    by_code, answered = {person.code: person for person in people}, set()
+
+    def rows() -> Iterator[list[Any]]:
+        # Whoever enrols meanwhile is left out, so that the source knows of everyone whom the table names.
+        for code, *cells in table.rows():
+            if code in by_code:
+                answered.add(by_code[code].pk)
+                yield [code, *cells]
+
+    content = b"".join(replace(table, rows=rows).csv())
+    source.excluded = with_status(people, "excluded")
+    source.others = sorted(answered.difference(source.included, source.excluded))
+    analysis.sources = to_stored(source)
+    return {table.name: content}
 
 
 def _rankings(analysis: Analysis, inputs: Files, report: Callable[[float], None]) -> Files:
@@ -89,23 +116,18 @@ def _shown(block: Block, selection: Selection) -> QuerySet[Stimulus]:
 
 @erasure.step
 def forget(participant: Participant) -> None:
-    """Remove the stored tables that name a participant. What is left of a report cannot be run again."""
-    for analysis in participant.study.analyses.select_for_update():
-        # One that is being made may have read the participant's answers already. One that waits is locked,
-        # so that it cannot start and read them before this commits.
-        requeue(analysis.jobs.filter(state__in=Job.UNFINISHED))
-        naming = {
-            name: stored
-            for name, stored in analysis.files.items()
-            if name.endswith((".csv", ".html", ".json")) and participant.code.encode() in files.read(stored)
-        }
-        if naming:
-            files.delete_on_commit(naming.values())
-            analysis.inputs, analysis.repeatable = {}, False
-            analysis.results = {
-                name: stored for name, stored in analysis.results.items() if name not in naming
-            }
-            analysis.save()
+    """Remove the stored tables of answers that name a participant. Results name nobody, and stay."""
+    analyses = list(participant.study.analyses.defer("summary").select_for_update())
+    # One that is being made may have read the participant's answers already. One that waits, or could be
+    # retried, is locked, so that it cannot start and read them before this commits.
+    jobs = Job.objects.filter(subject__in=[each.job_subject for each in analyses if not each.results])
+    requeue(jobs.filter(pk__in=[job.pk for job in jobs.select_for_update().order_by("pk") if job.unfinished]))
+    for analysis in analyses:
+        if analysis.inputs and any(source.names(participant) for source in sources_of(analysis)):
+            files.delete_on_commit(analysis.inputs.values())
+            # A repeat that has no results yet takes the study's data as they are when it runs.
+            changes: dict[str, Any] = {"repeatable": False} if analysis.results else {"sources": []}
+            Analysis.objects.filter(pk=analysis.pk).update(inputs={}, **changes)
 
 
 KIND_OF_BLOCK = {

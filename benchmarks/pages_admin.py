@@ -177,6 +177,7 @@ def _results(rows: Rows) -> Iterator[Request]:
         yield from (_get(_url(analysis, page), case) for page in ("overview", "report", "all_files"))
     yield _get(_url(report, "file", "responses.csv"))
     yield _press(_url(report, "run_again"))
+    yield _press(_url(report, "use_current_data"))
     yield _press(_url(report, "retry"), before=rows.fail_report)
 
 
@@ -188,6 +189,7 @@ def _fusion(rows: Rows) -> Iterator[Request]:
     yield _get(_url(rows.first, "download"))
     yield _press(_url(rows.rating, "make_dataset"))
     yield _press(_url(rows.rating, "fuse_back"))
+    yield _press(_url(rows.first, "use_current_data"), before=rows.outdate_dataset)
     yield _get(_url(project, "new_model"), "choosing")
     matching = _url(project, "new_model", data=[rows.first.pk, rows.second.pk])
     yield from _form(matching, fit="")

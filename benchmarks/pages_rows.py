@@ -5,9 +5,11 @@ from pathlib import Path
 from django.contrib.auth.models import User
 
 from analysis.models import Analysis, Dataset
+from analysis.sources import Source, to_stored
 from cogsite.jobs.models import Job
 from revision.models import Result, Run, Tryout
 from studies import design
+from studies.exports.answers import Selection
 from studies.models import Collection, Project, Study
 from studies.simulation import start_simulation
 
@@ -47,6 +49,10 @@ class Rows:
 
     def fail_report(self) -> None:
         self.report.jobs.update(state=Job.State.FAILED)
+
+    def outdate_dataset(self) -> None:
+        source = Source.of(Selection(self.rating, block=self.rating.blocks.get(kind="rating")), people=[])
+        Dataset.objects.filter(pk=self.first.pk).update(study=self.rating, sources=to_stored(source))
 
     def offer_refit(self) -> None:
         Analysis.objects.filter(pk=self.fused.pk).update(summary=self.fused.summary | {"refit_offered": True})

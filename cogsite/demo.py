@@ -8,8 +8,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from tqdm import tqdm
 
-from analysis.analyses import write_results
 from analysis.datasets import save_dataset
+from analysis.handing_out import Handout
 from analysis.models import Analysis
 from analysis.perception_jobs import FUSE, models_of, start_model
 from analysis.study_reports import start_study_reports
@@ -125,7 +125,7 @@ def _image_jobs(studies: list[Study]) -> QuerySet[Job]:
 def _write_when_done(analysis: Analysis, folder: Path, tick: Callable[[], None]) -> None:
     _wait("Analysing", analysis.jobs, tick)
     analysis.refresh_from_db()
-    write_results(analysis, folder)
+    Handout(analysis).write_results(folder)
 
 
 def _wait(label: str, jobs: QuerySet[Job], tick: Callable[[], None]) -> None:

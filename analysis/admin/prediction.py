@@ -21,6 +21,7 @@ from analysis.prediction.settings import (
     Settings,
     comma_list,
 )
+from analysis.sources import Standings
 from cogsite.errors import InputError
 from studies import files
 from studies.admin import panels
@@ -244,7 +245,9 @@ def project_predictors(project: Project) -> dict[str, Any]:
     kinds = [kind.name for kind in (jobs.TRAINING, jobs.PREDICTION, jobs.ATTRIBUTES)]
     return {
         "datasets": project.datasets.filter(imported=True),
-        "analyses": project.analyses.filter(kind__in=kinds).select_related("job")[:LISTED_REPORTS],
+        "analyses": Standings().beside(
+            project.analyses.filter(kind__in=kinds).select_related("job")[:LISTED_REPORTS]
+        ),
     }
 
 

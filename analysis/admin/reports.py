@@ -8,15 +8,18 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.utils.decorators import method_decorator
 
+from analysis.admin.results import ResultAdmin
 from analysis.analyses import KINDS, run_again
+from analysis.handing_out import PAGE, Handout
 from analysis.models import Analysis
-from analysis.study_reports import start_study_reports
+from analysis.perception_jobs import PERCEPTION_KINDS, refit_on_current_data
+from analysis.sources import Standings
+from analysis.study_reports import report_on_current_data, start_study_reports
 from cogsite.jobs.queues import retry
-from studies import files
 from studies.admin import panels
-from studies.admin.base import ProjectScopedAdmin, action, page
+from studies.admin.base import action, page
 from studies.admin.studies import StudyAdmin
-from studies.downloads import file_download, zip_download
+from studies.downloads import zip_download
 from studies.models import Study
 
 # A report carries its own style and figures, and runs no script.
@@ -29,8 +32,8 @@ REPORT_POLICY = {
 
 
 @admin.register(Analysis)
-class AnalysisAdmin(ProjectScopedAdmin[Analysis]):
-    list_display = ["title", "analysis", "data", "project", "created_at"]
+class AnalysisAdmin(ResultAdmin[Analysis]):
+    list_display = ["title", "analysis", "data", "state", "project", "created_at"]
     list_select_related = ["project"]
     search_fields = ["title"]
 
@@ -47,12 +50,17 @@ class AnalysisAdmin(ProjectScopedAdmin[Analysis]):
 
     @page("")
     def overview(self, request: HttpRequest, analysis: Analysis) -> HttpResponse:
-        names = [PurePosixPath(name) for name in analysis.files]
+        handout = Handout(analysis)
+        names = [PurePosixPath(name) for name in handout.names]
         return self.render(
             request,
             "admin/analysis/analysis.html",
             analysis,
             analysis=analysis,
+            standing=handout.standing,
+            can_update=bool(
+                analysis.study_id or (handout.standing.changed and analysis.kind in PERCEPTION_KINDS)
+            ),
             tables=[name.name for name in names if name.suffix == ".csv"],
             figures=[name.stem for name in names if name.suffix == ".svg"],
         )
@@ -60,16 +68,20 @@ class AnalysisAdmin(ProjectScopedAdmin[Analysis]):
     @page("report/")
     @method_decorator(csp(REPORT_POLICY))
     def report(self, request: HttpRequest, analysis: Analysis) -> HttpResponse:
-        return HttpResponse(files.read(_stored(analysis, "report.html")))
+        handout = _handout(analysis, PAGE)
+        # The page around the frame gives the notices.
+        return HttpResponse(handout.page(notices=[] if "framed" in request.GET else handout.standing.notices))
 
     @page("files/<str:name>")
     def file(self, request: HttpRequest, analysis: Analysis, name: str) -> HttpResponseBase:
-        return file_download(name, _stored(analysis, name))
+        handout = _handout(analysis, name)
+        return handout.download(name, saved_as=handout.standing.prefix + name)
 
     @page("all.zip")
     def all_files(self, request: HttpRequest, analysis: Analysis) -> HttpResponseBase:
-        members = [(name, files.read_in_chunks(stored)) for name, stored in analysis.files.items()]
-        return zip_download(f"{'simulated-' if analysis.simulated else ''}report-{analysis.pk}.zip", members)
+        handout = Handout(analysis)
+        name = f"{handout.standing.prefix}{'simulated-' * analysis.simulated}report-{analysis.pk}.zip"
+        return zip_download(name, list(handout.members(handout.names)))
 
     @action
     def retry(self, request: HttpRequest, analysis: Analysis) -> None:
@@ -79,11 +91,18 @@ class AnalysisAdmin(ProjectScopedAdmin[Analysis]):
     def run_again(self, request: HttpRequest, analysis: Analysis) -> HttpResponse:
         return redirect(run_again(analysis))
 
+    @action
+    def use_current_data(self, request: HttpRequest, analysis: Analysis) -> HttpResponse:
+        if analysis.study_id:
+            return redirect(report_on_current_data(analysis))
+        return redirect(refit_on_current_data(analysis))
 
-def _stored(analysis: Analysis, name: str) -> str:
-    if name not in analysis.files:
+
+def _handout(analysis: Analysis, name: str) -> Handout:
+    handout = Handout(analysis)
+    if name not in handout.names:
         raise Http404
-    return analysis.files[name]
+    return handout
 
 
 @StudyAdmin.extend
@@ -93,11 +112,16 @@ def make_report(self: StudyAdmin, request: HttpRequest, study: Study) -> HttpRes
     return redirect(started[0] if len(started) == 1 else study)
 
 
+def _listed(study: Study, simulated: bool, most: int) -> dict[str, Any]:
+    analyses = study.analyses.filter(simulated=simulated).select_related("job")[:most]
+    return {"analyses": Standings().beside(analyses), "rehearsal": simulated}
+
+
 @panels.add("study_results", "admin/analysis/study_panel.html")
 def real_reports(study: Study) -> dict[str, Any]:
-    return {"analyses": study.analyses.filter(simulated=False).select_related("job")[:6], "rehearsal": False}
+    return _listed(study, simulated=False, most=6)
 
 
 @panels.add("study_rehearsal", "admin/analysis/study_panel.html")
 def simulated_reports(study: Study) -> dict[str, Any]:
-    return {"analyses": study.analyses.filter(simulated=True).select_related("job")[:3], "rehearsal": True}
+    return _listed(study, simulated=True, most=3)

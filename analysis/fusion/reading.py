@@ -49,7 +49,7 @@ def read_data_set(
     about = pd.DataFrame({role: table[column] for role, column in roles.items()}, table.index)
     about, marked, left_out = responses.usable_rows(about, name=name, also_leave_out={})
     marked = marked or _marked_simulated(about, name)
-    notes = [f"Rows left out: {responses.describe_left_out(left_out)}."] if left_out else []
+    notes = left_out_notes(left_out)
     cells = table.loc[about.index].drop(columns=list(roles.values()))
     if "attribute" in about:
         ratings = _spread_by_attribute(about, name, decimal)
@@ -59,6 +59,17 @@ def read_data_set(
     ratings = ratings.dropna(how="all")
     means = _by_image(ratings, about.loc[ratings.index], name, notes)
     return DataSet.from_means(name, means, ranges=ranges, simulated=simulated or marked, notes=notes)
+
+
+def left_out_notes(left_out: Mapping[str, int]) -> list[str]:
+    return [f"Rows left out: {responses.describe_left_out(left_out)}."] if left_out else []
+
+
+def averaging_notes(counts: pd.DataFrame, rows: int) -> list[str]:
+    """`counts` has the number of ratings by image and attribute."""
+    if not (counts > 1).any(axis=None):
+        return []
+    return [f"{counted(rows, 'row')} were averaged into {counted(len(counts), 'image')}."]
 
 
 def _roles(table: pd.DataFrame) -> dict[str, str]:
@@ -143,6 +154,5 @@ def _by_image(ratings: pd.DataFrame, about: pd.DataFrame, name: str, notes: list
             "not an image. Remove that row."
         )
     groups = ratings.groupby(np.asarray(images), sort=False)
-    if (groups.count() > 1).any(axis=None):
-        notes.append(f"{counted(len(ratings), 'row')} were averaged into {counted(len(groups), 'image')}.")
+    notes += averaging_notes(groups.count(), len(ratings))
     return groups.mean()

@@ -16,6 +16,7 @@ from analysis.features.pictures import Picture
 from analysis.models import Analysis, Dataset
 from analysis.prediction.file_index import FileIndex
 from analysis.prediction.settings import PREDICTOR_FILE, Settings
+from analysis.sources import Result, inherited
 from cogsite.errors import InputError
 from cogsite.jobs.queues import REVISION
 from cogsite.wording import counted, name_some
@@ -81,7 +82,7 @@ def start_training(
         "dataset": dataset.pk,
     }
     title = f"Predictor of {name_some(targets, 3)} from {dataset}"
-    return _start(TRAINING, dataset.project, title, dataset.simulated, parameters, inputs)
+    return _start(TRAINING, [dataset], title, parameters, inputs)
 
 
 def start_prediction(*, predictor: Analysis, collection: Collection) -> Analysis:
@@ -95,7 +96,7 @@ def start_prediction(*, predictor: Analysis, collection: Collection) -> Analysis
     }
     title = f"Predicted {name_some(predictor.parameters['targets'], 3)} for {collection}"
     parameters = {"collection": collection.pk, "predictor": predictor.pk}
-    return _start(PREDICTION, predictor.project, title, predictor.simulated, parameters, inputs)
+    return _start(PREDICTION, [predictor], title, parameters, inputs)
 
 
 def start_attribute_comparison(
@@ -122,21 +123,19 @@ def start_attribute_comparison(
         "settings": asdict(settings),
     }
     title = f"“{target}” from the other ratings in {dataset}"
-    return _start(
-        ATTRIBUTES, dataset.project, title, any(each.simulated for each in used), parameters, inputs
-    )
+    return _start(ATTRIBUTES, used, title, parameters, inputs)
 
 
 def _start(
-    kind: AnalysisKind,
-    project: Project,
-    title: str,
-    simulated: bool,
-    parameters: dict[str, Any],
-    inputs: Files,
+    kind: AnalysisKind, made_from: Sequence[Result], title: str, parameters: dict[str, Any], inputs: Files
 ) -> Analysis:
     return kind.start_with(
-        inputs, project=project, title=title[:500], simulated=simulated, parameters=parameters
+        inputs,
+        project=made_from[0].project,
+        title=title[:500],
+        simulated=any(each.simulated for each in made_from),
+        parameters=parameters,
+        sources=inherited(*made_from),
     )
 
 

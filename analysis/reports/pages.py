@@ -10,6 +10,7 @@ from django.template import Context, Engine
 
 from analysis.reports.figures import Chart
 from cogsite.wording import listed
+from studies.imaging.tagging import tagged_as_srgb
 
 _ROOT = Path(__file__).resolve().parents[2]
 # A wheel keeps the templates inside the cogsite package, and a checkout beside it.
@@ -23,6 +24,10 @@ def render_page(template: str, context: Mapping[str, object]) -> bytes:
 
 def data_url(content: bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def thumbnail_url(jpeg: bytes) -> str:
+    return data_url(tagged_as_srgb(jpeg), "image/jpeg")
 
 
 def embedded(chart: Chart) -> dict[str, str]:

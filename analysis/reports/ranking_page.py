@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.reports.exclusions import Exclusions, exclusion_table
 from analysis.reports.figures import Chart
-from analysis.reports.pages import data_url, embedded, p_value, percent, render_page, software_in_words
+from analysis.reports.pages import embedded, p_value, percent, render_page, software_in_words, thumbnail_url
 from analysis.reports.ranking_figures import (
     MAX_ROWS,
     RankWords,
@@ -246,7 +246,7 @@ def _sets(sets: pd.DataFrame, thumbnails: Thumbnails) -> dict[str, object]:
 def _set_image(row: Row, jpeg: bytes | None) -> dict[str, str]:
     return {
         "item": row["item"],
-        "url": data_url(jpeg, "image/jpeg") if jpeg else "",
+        "url": thumbnail_url(jpeg) if jpeg else "",
         "first": percent(row["ratio_first"], 0),
         "last": percent(row["ratio_last"], 0),
         "mean_rank": f"{row['mean_rank']:.2f}",

@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.reports.exclusions import Exclusions, exclusion_table
 from analysis.reports.figures import Chart
-from analysis.reports.pages import data_url, embedded, p_value, render_page, signed, software_in_words
+from analysis.reports.pages import embedded, p_value, render_page, signed, software_in_words, thumbnail_url
 from analysis.reports.rating_figures import MAX_ATTRIBUTES_SHOWN, differences_to_show
 from analysis.reports.tables import NO_VALUE, Cell, Table, estimate_cell
 from analysis.stats.agreement import SPLITS
@@ -183,7 +183,7 @@ def _image(row: Row, jpeg: bytes | None) -> dict[str, str]:
     return {
         "name": row["set" if in_set else "image"],
         "condition": row.get("condition", ""),
-        "url": data_url(jpeg, "image/jpeg") if jpeg else "",
+        "url": thumbnail_url(jpeg) if jpeg else "",
         "mean": signed(row["mean"]),
         "adjusted": estimate_cell(row["adjusted_mean"]).text,
         "n": f"{row['n']:,}",

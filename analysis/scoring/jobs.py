@@ -10,6 +10,7 @@ from analysis.prediction.settings import PREDICTOR_FILE
 from analysis.scoring.collections import file_names, set_images, set_members
 from analysis.scoring.plugins import find_scorer
 from analysis.scoring.sets import ordered_conditions
+from analysis.sources import inherited
 from cogsite.errors import InputError
 from cogsite.jobs.queues import REVISION
 from cogsite.wording import counted
@@ -70,6 +71,7 @@ def start_scoring(
         title=f"Scores of {collection}",
         simulated=any(predictor.simulated for predictor in predictors),
         parameters=parameters,
+        sources=inherited(*predictors),
     )
 
 

@@ -1,20 +1,24 @@
 """What a study gives back: tables of answers, and analyses."""
 
+from functools import cached_property
+from typing import Any
+
 from django.db.models import QuerySet
-from django.http import FileResponse, Http404, HttpResponseBase
+from django.http import Http404, HttpResponseBase
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from analysis.handing_out import Handout
 from analysis.models import Analysis
+from analysis.sources import Standings
 from analysis.study_reports import start_study_reports
 from cogsite.api.base import FILE, Children, Detail, ProjectRoute
 from cogsite.api.jobs import JobSerializer
 from cogsite.api.studies import StudyRoute, Whose
 from studies.access import Role
 from studies.blocks import TYPES
-from studies.downloads import file_download
 from studies.exports.answers import Selection
 from studies.exports.bundle import names_with_data
 from studies.exports.download import download
@@ -25,14 +29,32 @@ EXPORT_NAME = OpenApiParameter("name", location="path", enum=[*names_with_data(s
 
 class AnalysisSerializer(serializers.ModelSerializer[Analysis]):
     job = JobSerializer(allow_null=True)
-    files = serializers.SerializerMethodField()
+    files = serializers.ListField(child=serializers.CharField(), source="handout.names")
+    data_as_of = serializers.DateTimeField(
+        source="handout.standing.data_as_of",
+        allow_null=True,
+        help_text="When its data were taken from a study.",
+    )
+    out_of_date = serializers.BooleanField(
+        source="handout.standing.out_of_date", help_text="Whether that study now counts other participants."
+    )
+    notices = serializers.ListField(
+        child=serializers.CharField(),
+        source="handout.standing.notices",
+        help_text="What has changed since, and what stays of erased participants.",
+    )
 
     class Meta:
         model = Analysis
-        exclude = ["inputs", "results"]
+        exclude = ["inputs", "results", "sources"]
 
-    def get_files(self, analysis: Analysis) -> list[str]:
-        return list(analysis.files)
+    @cached_property
+    def standings(self) -> Standings:
+        return Standings()
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        instance.handout = Handout(instance, self.standings.of(instance))
+        return super().to_representation(instance)
 
 
 class StartedSerializer(serializers.Serializer[object]):
@@ -90,7 +112,8 @@ class AnalysisFile(ProjectRoute):
     model = Analysis
 
     @extend_schema(responses=FILE)
-    def get(self, request: Request, pk: int, name: str) -> FileResponse:
-        if name not in self.subject.files:
+    def get(self, request: Request, pk: int, name: str) -> HttpResponseBase:
+        handout = Handout(self.subject)
+        if name not in handout.names:
             raise Http404("This analysis has no such file.")
-        return file_download(name, self.subject.files[name])
+        return handout.download(name, saved_as=name)

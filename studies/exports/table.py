@@ -2,11 +2,10 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import islice
-from operator import itemgetter
 from typing import Any
 
 from studies.cells import guard_cell
@@ -22,12 +21,6 @@ class Table:
     rows: Callable[[], Iterable[Iterable[Any]]]
     # More for the codebook.
     notes: dict[str, str] = field(default_factory=dict)
-
-    def only(self, names: Sequence[str]) -> "Table":
-        """Two or more of its columns."""
-        pick = itemgetter(*map(list(self.columns).index, names))
-        columns = {name: self.columns[name] for name in names}
-        return Table(self.name, columns, lambda: map(pick, map(tuple, self.rows())))
 
     def csv(self, *, excel: bool = False) -> Iterator[bytes]:
         """UTF-8, in chunks. Excel only reads it as such after a byte-order mark."""

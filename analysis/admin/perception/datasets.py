@@ -11,12 +11,14 @@ from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
 from analysis import datasets
+from analysis.admin.results import ResultAdmin
 from analysis.models import Dataset
 from analysis.perception_jobs import models_of
+from analysis.sources import Standings, sources_of, standing_of
 from cogsite.errors import InputError
 from studies.access import Role, projects_of
 from studies.admin import panels
-from studies.admin.base import ProjectScopedAdmin, edit_page, page
+from studies.admin.base import action, edit_page, page
 from studies.models import Project
 from studies.tables import check_table_size
 
@@ -48,8 +50,8 @@ class ImportForm(forms.Form):
 
 
 @admin.register(Dataset)
-class DatasetAdmin(ProjectScopedAdmin[Dataset]):
-    list_display = ["name", "images", "attributes", "data", "project", "created_at"]
+class DatasetAdmin(ResultAdmin[Dataset]):
+    list_display = ["name", "images", "attributes", "data", "state", "project", "created_at"]
     list_select_related = ["project"]
     search_fields = ["name"]
 
@@ -112,20 +114,34 @@ class DatasetAdmin(ProjectScopedAdmin[Dataset]):
         from analysis.reports.csv_files import csv_bytes
 
         table = datasets.table_of(dataset).frame().reset_index(names="image", allow_duplicates=True)
-        saved_as = content_disposition_header(True, f"{slugify(dataset.name) or 'data-set'}.csv")
+        standing = standing_of(dataset)
+        if standing.notices:
+            # In the first row of a column, so that the file stays a table that any program can read.
+            notice = [" ".join(standing.notices), *[""] * (len(table) - 1)]
+            table.insert(table.shape[1], "cogsite_notice", notice, allow_duplicates=True)
+        name = f"{standing.prefix}{slugify(dataset.name) or 'data-set'}.csv"
+        saved_as = content_disposition_header(True, name)
         content = csv_bytes(table, simulated=dataset.simulated)
         return HttpResponse(content, "text/csv; charset=utf-8", headers={"Content-Disposition": saved_as})
+
+    @action
+    def use_current_data(self, request: HttpRequest, dataset: Dataset) -> HttpResponse:
+        if not (selection := next((source.selection() for source in sources_of(dataset)), None)):
+            raise InputError("This data set has no rating block to take current data from.")
+        return redirect(datasets.current_dataset(selection))
 
 
 def _contents(dataset: Dataset) -> dict[str, Any]:
     preview = dataset.preview
     images = preview["images"] or [f"row {number + 1}" for number in range(len(preview["values"]))]
-    return {"dataset": dataset, "preview": preview, "rows": zip(images, preview["values"], strict=True)}
+    rows = zip(images, preview["values"], strict=True)
+    return {"dataset": dataset, "preview": preview, "rows": rows, "standing": standing_of(dataset)}
 
 
 @panels.add("project_more", "admin/analysis/dataset_project_panel.html")
 def project_datasets(project: Project) -> dict[str, Any]:
+    standings = Standings()
     return {
-        "datasets": project.datasets.all(),
-        "models": models_of(project).select_related("job")[:LISTED_MODELS],
+        "datasets": standings.beside(project.datasets.all()),
+        "models": standings.beside(models_of(project).select_related("job")[:LISTED_MODELS]),
     }

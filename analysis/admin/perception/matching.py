@@ -16,6 +16,7 @@ from analysis.fusion.stacking import stack_data_sets
 from analysis.fusion.steps import check_fusable
 from analysis.models import Analysis, Dataset, FollowUp
 from analysis.perception_jobs import EFA, FUSE, SEM, plan_of, start_model
+from analysis.sources import inherited
 from analysis.stats.perception.model_text import name_key
 from analysis.stats.perception.results import Settings, Stack
 from cogsite.errors import InputError
@@ -60,7 +61,10 @@ class MatchingPage:
             self.problem = str(error)
             return None
         title, step = self.form.cleaned_data["title"], self._step(method)
-        return start_model(kind, plan, project=self.project, title=title, step=step, base=self.base)
+        sources = inherited(*filter(None, [self.base]), *self.added)
+        return start_model(
+            kind, plan, project=self.project, title=title, step=step, base=self.base, sources=sources
+        )
 
     def context(self) -> dict[str, Any]:
         uses = Counter(name_key(match.attribute) for match in self.mapping if match.role != "left_out")

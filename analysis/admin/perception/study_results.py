@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from analysis.datasets import current_datasets, datasets_from_study
 from analysis.models import FollowUp
+from analysis.sources import Standings
 from studies.admin import panels
 from studies.admin.base import action
 from studies.admin.studies import StudyAdmin
@@ -35,7 +36,7 @@ def make_dataset(self: StudyAdmin, request: HttpRequest, study: Study) -> HttpRe
 def _of_study(study: Study, simulated: bool) -> dict[str, Any]:
     return {
         "has_ratings": study.blocks.filter(kind=RATING.kind).exists(),
-        "datasets": study.datasets.filter(simulated=simulated),
+        "datasets": Standings().beside(study.datasets.filter(simulated=simulated)),
         "rehearsal": simulated,
     }
 

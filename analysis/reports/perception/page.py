@@ -10,7 +10,7 @@ from analysis.reports.perception.canvas import short_number
 from analysis.stats.perception import fit_indices, imputation, proposal
 from analysis.stats.perception.fit_indices import FitIndices
 from analysis.stats.perception.results import PRIORS, Proposed, Results
-from cogsite.wording import counted, listed
+from cogsite.wording import counted, flag, listed
 
 _KICKERS = {"efa": "Factor analysis", "sem": "Structural equation model", "fuse": "Perception model"}
 _FAILURES = {
@@ -40,6 +40,7 @@ def perception_page(
         "kicker": "Fused perception model" if is_fused else _KICKERS[results.kind],
         "kind": results.kind,
         "simulated": stack.simulated,
+        "refit_flag": flag("--fix-negative-variances"),
         "sample": [counted(len(stack.sources), "data set")] * (results.kind == "fuse") + sample,
         "headline": _headline(results),
         "warnings": warnings,

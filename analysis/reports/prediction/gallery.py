@@ -5,7 +5,7 @@ from typing import Any
 
 from analysis.features.pictures import Picture
 from analysis.reports.figures import shorten
-from analysis.reports.pages import data_url
+from analysis.reports.pages import thumbnail_url
 from studies.imaging.encoding import encode_thumbnail
 
 GALLERY_SIZE = 6
@@ -14,7 +14,7 @@ GALLERY_SIZE = 6
 def card(picture: Picture, figures: Mapping[str, float], mark: str = "") -> dict[str, Any]:
     return {
         "name": shorten(picture.name.rpartition("/")[2], 28),
-        "url": data_url(encode_thumbnail(picture.decode()), "image/jpeg"),
+        "url": thumbnail_url(encode_thumbnail(picture.decode())),
         "figures": [(label, three_digits(value)) for label, value in figures.items()],
         "mark": mark,
     }

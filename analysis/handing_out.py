@@ -1,0 +1,60 @@
+"""A report's files as a reader gets them. What has happened since it was made is added on the way out."""
+
+import io
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from django.http import FileResponse, HttpResponseBase
+from django.template.loader import render_to_string
+
+from analysis.models import Analysis
+from analysis.sources import Standing, standing_of
+from studies import files
+from studies.downloads import Member, file_download
+
+PAGE, SUMMARY, NOTICE = "report.html", "summary.json", "NOTICE.txt"
+
+
+class Handout:
+    def __init__(self, analysis: Analysis, standing: Standing | None = None) -> None:
+        self.analysis, self.standing = analysis, standing or standing_of(analysis)
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.analysis.files, *([NOTICE] if self.analysis.results and self.standing.notices else [])]
+
+    def amended(self, name: str) -> bytes | None:
+        """None for a file that goes out as it is stored."""
+        standing = self.standing
+        if name == NOTICE:
+            return "\n\n".join([self.analysis.title, standing.dated, *standing.notices]).encode() + b"\n"
+        if name == PAGE:
+            return self.page(notices=standing.notices)
+        if name == SUMMARY and standing.data_as_of:
+            added = {"data_as_of": standing.data_as_of.isoformat(), "notices": standing.notices}
+            summary = json.loads(files.read(self.analysis.files[name])) | added
+            return json.dumps(summary, indent=2, ensure_ascii=False).encode() + b"\n"
+        return None
+
+    def page(self, *, notices: list[str]) -> bytes:
+        page = files.read(self.analysis.files[PAGE])
+        if not self.standing.dated:
+            return page
+        top = render_to_string("reports/standing.html", {"dated": self.standing.dated, "notices": notices})
+        return page.replace(b"<main>", b"<main>" + top.encode(), 1)
+
+    def download(self, name: str, *, saved_as: str) -> HttpResponseBase:
+        if (content := self.amended(name)) is None:
+            return file_download(saved_as, self.analysis.files[name])
+        return FileResponse(io.BytesIO(content), as_attachment=True, filename=saved_as)
+
+    def members(self, names: Iterable[str]) -> Iterator[Member]:
+        for name in names:
+            content = self.amended(name)
+            yield name, files.read_in_chunks(self.analysis.files[name]) if content is None else [content]
+
+    def write_results(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, chunks in self.members(name for name in self.names if name not in self.analysis.inputs):
+            (folder / name).write_bytes(b"".join(chunks))
