@@ -249,7 +249,10 @@ def thaw_if_unused(study: Study) -> None:
 
 def _changing(study: Study, what: str, by: str) -> None:
     if lock(study).is_frozen:
-        raise InputError("Real participants have seen this study, so it cannot change. Clone it instead.")
+        raise InputError(
+            "Real participants have seen this study, so it cannot change. Clone it instead or, if their "
+            "visits were tests, mark them so on their pages."
+        )
     # Their plans no longer match. A platform's test visit that finished may have been a real person.
     rehearsed = study.participants.filter(kind__in=[Participant.Kind.SIMULATED, Participant.Kind.PREVIEW])
     delete_in_bulk(rehearsed.filter(Q(platform=Participant.ANONYMOUS) | Q(finished_at=None)))
