@@ -61,7 +61,7 @@ class Flagged(admin.SimpleListFilter):
 @admin.register(Participant)
 class ParticipantAdmin(ProjectScopedAdmin[Participant]):
     project_path = "study__project"
-    list_display = ["code", "study", "kind", "progress", "flagged_for", "payment", "enrolled_at"]
+    list_display = ["code", "study", "kind", "progress", "flagged_for", "due", "enrolled_at"]
     list_select_related = ["study"]
     list_filter = ["kind", "state", Flagged, "payment"]
     ordering = ["-pk"]
@@ -93,6 +93,10 @@ class ParticipantAdmin(ProjectScopedAdmin[Participant]):
     @admin.display(description="status")
     def progress(self, participant: Participant) -> str:
         return participant.status.replace("_", " ")
+
+    @admin.display(description="payment", ordering="payment")
+    def due(self, participant: Participant) -> str:
+        return participant.get_payment_display() if participant.kind == Participant.Kind.REAL else ""
 
     def flagged_for(self, participant: Participant) -> str:
         return ", ".join(flag.get_rule_display().lower() for flag in participant.flags.all())
