@@ -8,7 +8,7 @@ import json
 import random
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import connection
 
@@ -117,7 +117,7 @@ def _stocked(block: Block, pool: str) -> list[Unit]:
 
 
 def _add_run(block: Block, pool: str, run: int, units: Sequence[Unit]) -> None:
-    rows = [
+    rows: list[tuple[Any, ...]] = [
         (block.pk, str(pool), run, name, *map(json.dumps, rest), random.random()) for name, *rest in units
     ]
     with connection.cursor() as cursor:

@@ -178,6 +178,9 @@ class ParticipantAdmin(ProjectScopedAdmin[Participant]):
             participant,
             title=f"Erase {participant}?",
             intro=f"This removes their ID and their {answers} for good, and takes them off the payment "
-            "lists, so pay them first. Reports that used them can no longer be run again.",
+            "lists, so pay them first. What has already been computed stays: the numbers and figures of "
+            "reports, the means in data sets, and the models and predictors built on those. Each will say "
+            "that it includes an erased participant, until you delete it. Earlier downloads and backups do "
+            "not change.",
             button="Yes, erase",
         )
