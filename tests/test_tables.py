@@ -7,9 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cogsite.errors import InputError
-from studies import tables
 from studies.cells import guard_cell, unguard_cell
-from studies.tables import read_table
+from studies.tables import read_table, sheets
 
 CLEAN = "set,file name\n001,café.jpg\nNA,None\n"
 ROWS = [["001", "café.jpg"], ["NA", "None"]]
@@ -20,10 +19,10 @@ def read(data, **options):
     return read_table(data, name="sets.csv", required=["set", "file_name"], **options)
 
 
-def workbook(**sheets):
+def workbook(**pages):
     book = openpyxl.Workbook()
     book.remove(book.active)
-    for title, rows in sheets.items():
+    for title, rows in pages.items():
         sheet = book.create_sheet(title)
         for row in rows:
             sheet.append(row)
@@ -37,6 +36,8 @@ def workbook(**sheets):
     [
         CLEAN,
         "\ufeff" + CLEAN,
+        CLEAN.encode("cp1252"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", ";"),
@@ -94,15 +95,15 @@ def test_reads_the_sheet_that_holds_the_table():
     ("data", "message"),
     [
         (b"", "is empty"),
-        (CLEAN.encode("cp1252"), "another encoding.*CSV UTF-8"),
-        (CLEAN.encode("utf-16"), "UTF-16.*CSV UTF-8"),
-        (b"set,picture\n1,a\n", 'no column named "file_name".*"picture"'),
-        (b"set,file name,Set\n1,a,2\n", 'more than one column named "set"'),
+        (CLEAN.encode("utf-16-le"), "not text in UTF-8, UTF-16 or Windows-1252.*CSV UTF-8"),
+        (b"$FL2@(#) SPSS DATA FILE", "an SPSS file"),
+        (b"set,picture\n1,a\n", "no column named “file_name”.*“picture”"),
+        (b"set,file name,Set\n1,a,2\n", "more than one column named “set”"),
         (b"set,file name\n1,a\n2,b,c\n", "line 3: this row has more cells"),
         (b'set,file name\n1,"a\n2,b\n', "line 2: a quotation mark"),
         (b"\xd0\xcf\x11\xe0rest", "old .xls"),
         (b"PK\x03\x04rest", "damaged"),
-        (workbook(A=[["set", "file name"]], B=[["set", "file name"]]), 'sheets "A" and "B"'),
+        (workbook(A=[["set", "file name"]], B=[["set", "file name"]]), "sheets “A” and “B”"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -113,7 +114,7 @@ def test_names_the_cause(data, message):
 
 def test_size_limit_covers_text_and_unpacked_workbooks(monkeypatch):
     packed = workbook(A=[["set", "file name"], *[["a", "b"]] * 2000])
-    monkeypatch.setattr(tables, "MAX_TABLE_BYTES", len(packed) + 1)
+    monkeypatch.setattr(sheets, "MAX_TABLE_BYTES", len(packed) + 1)
     for data in (packed, CLEAN * len(packed)):
         with pytest.raises(InputError, match="limit for a table"):
             read(data)
@@ -146,3 +147,18 @@ def test_no_column_has_to_be_required(opening, optional, columns):
     table = read_table((opening + CLEAN).encode(), name="sets.csv", required=[], optional=optional)
     assert table.shape == (len(ROWS), len(columns))
     assert list(table.columns) == columns
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=300)
+@given(
+    st.text(st.characters(min_codepoint=1, codec="utf-8"), min_size=1), st.sampled_from(["", "a,b\n" * 200])
+)
+def test_utf8_is_never_taken_for_another_encoding(text, before):
+    assert sheets._text((before + text).encode(), "t.csv")[0].encoding == "UTF-8"
+
+
+@pytest.mark.parametrize("name", ["é", "Ä", "schön", "€5", "“x”", "±µ°", "Žižek", "œuf", "ñ" * 40])
+@pytest.mark.parametrize("rows_before", [0, 500])
+def test_one_accent_is_enough_for_windows_1252(name, rows_before):
+    text = "set,file name\n" + "1,a\n" * rows_before + f"2,{name}"
+    assert read(text.encode("cp1252"))["file_name"].iloc[-1] == name

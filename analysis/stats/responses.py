@@ -74,6 +74,21 @@ def usable_rows(
     table: pd.DataFrame, *, name: str, also_leave_out: Mapping[str, pd.Series]
 ) -> tuple[pd.DataFrame, bool, dict[str, int]]:
     """The included main trials, whether they are simulated, and the number of other rows by reason."""
+    reasons, simulated = unusable_rows(table, name=name)
+    usable = pd.Series(True, index=table.index)
+    left_out = {}
+    for reason, applies in {**reasons, **also_leave_out}.items():
+        if count := int((usable & applies).sum()):
+            left_out[reason] = count
+        usable &= ~applies
+    if not usable.any():
+        why = f"all rows were left out ({describe_left_out(left_out)})" if left_out else "it has no rows"
+        raise InputError(f"{name} has no included main trials to analyse: {why}.")
+    return table[usable], simulated, left_out
+
+
+def unusable_rows(table: pd.DataFrame, *, name: str) -> tuple[dict[str, pd.Series], bool]:
+    """By reason, the rows that are no included main trials; and whether the participants are simulated."""
     kind = read_choices(table, "participant_kind", _PARTICIPANT_KINDS, name)
     if (kind == "real").any() and (kind == "simulated").any():
         raise InputError(
@@ -89,18 +104,8 @@ def usable_rows(
         "preview": kind == "preview",
         "not included": not_included,
         **{other: trial_kind == other for other in _TRIAL_KINDS if other != "main"},
-        **also_leave_out,
     }
-    usable = pd.Series(True, index=table.index)
-    left_out = {}
-    for reason, applies in reasons.items():
-        if count := int((usable & applies).sum()):
-            left_out[reason] = count
-        usable &= ~applies
-    if not usable.any():
-        why = f"all rows were left out ({describe_left_out(left_out)})" if left_out else "it has no rows"
-        raise InputError(f"{name} has no included main trials to analyse: {why}.")
-    return table[usable], bool((kind == "simulated").any()), left_out
+    return reasons, bool((kind == "simulated").any())
 
 
 def readmit_excluded(table: pd.DataFrame) -> pd.DataFrame | None:

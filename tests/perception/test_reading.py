@@ -72,8 +72,6 @@ def test_files_as_people_save_them_give_the_same_data(text):
         ("1,2,3\n4,5,6\n", "no row of column names"),
         ("image,a\n", "no row of column names"),
         ("", "empty"),
-        (CLEAN.encode("utf-16"), "UTF-16"),
-        ("image,a\ncafé,1\n".encode("cp1252"), "not UTF-8"),
         ("image,a,participant_kind\nx,1,real\ny,2,simulated\n", "mixes real"),
     ],
 )

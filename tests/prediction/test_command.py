@@ -82,7 +82,7 @@ def test_predicts_from_attributes_without_dividing_groups(folder):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("train rated/ratings.csv --target beauty --out o", 'no column named "beauty"'),
+        ("train rated/ratings.csv --target beauty --out o", "no column named “beauty”"),
         ("train rated/ratings.csv --target light --images new --out o", "line 2: there is no file"),
         ("train rated/ratings.csv --target light --compare best --out o", "no method “best”"),
         ("train rated/ratings.csv --target light --embedding new --out o", "must hold the files"),

@@ -1,0 +1,87 @@
+"""What Qualtrics, jsPsych, PsychoPy, Prolific, R and pandas add to a table."""
+
+import re
+
+import pandas as pd
+
+from studies.tables.table import Table
+from studies.tables.text import header_key
+
+QUALTRICS, JSPSYCH, PSYCHOPY = "Qualtrics", "jsPsych", "PsychoPy"
+ROW_NAMES = re.compile(r"|Unnamed: ?\d+(?:\.\d+)?|\.\.\.\d+|row\.?_?names?|index|level_0", re.IGNORECASE)
+
+# For each program: headers of which two give it away, and its other columns that hold no answers.
+_COLUMNS = {
+    QUALTRICS: (
+        r"(start|end|recorded) ?date|response ?id|duration.*seconds.*|distribution ?channel|user ?language",
+        r"status|ip ?address|progress|finished|recipient.*|external ?(data ?)?reference|location.*itude|q_.*"
+        r"|.*[_ ](first.click|last.click|page.submit|click.count)|.*_do(_.*)?|sc\d+",
+    ),
+    JSPSYCH: (
+        r"trial_type|trial_index|time_elapsed|internal_node_id|plugin_version",
+        r"rt|slider_start|success|timeout|failed_(images|audio|video)|view_history|question_order"
+        r"|recorded_at|source_code_version|ip|user_agent|(screen_|window_)?(width|height)",
+    ),
+    PSYCHOPY: (
+        r".+\.(this(repn|trialn|n|index)|ran|started|stopped)|thisrow\.t|this(repn|trialn|n)"
+        r"|psychopyversion|expname|framerate",
+        r".+\.(rt|duration|corr|order|history|x|y|time|\w+button|timeson|timesoff|numclicks)"
+        r"|date|expstart|expversion|session|os|notes",
+    ),
+}
+_QUALTRICS_LABELS = {"Start Date", "Response ID", "Response Type", "Recorded Date"}
+_QUALTRICS_UNUSED = {
+    "preview": {"1", "17", "survey preview", "offline survey preview", "preview"},
+    "test response": {"2", "survey test", "test"},
+    "spam": {"8", "9", "12", "spam", "survey preview spam", "imported spam"},
+}
+_PROLIFIC_UNUSED = {"rejected": "rejected", "returned": "returned", "timedout": "timed out"}
+
+
+def leave_out_header_rows(table: Table) -> None:
+    """Files joined end to end repeat their header, and Qualtrics has up to two more rows of it."""
+    repeats = table.cells
+    for header, text in table.written.items():
+        if repeats.empty:
+            break
+        key = header_key(text)
+        repeats = repeats[repeats[header].isin([c for c in repeats[header].unique() if header_key(c) == key])]
+    table.leave_out(pd.Series(True, repeats.index), "header")
+
+    opening = table.cells.head(2).to_numpy().tolist()
+    for at in reversed(range(len(opening))):
+        if any(cell.startswith('{"ImportId"') for cell in opening[at]) or _QUALTRICS_LABELS & {*opening[at]}:
+            table.program = QUALTRICS
+            extra = table.cells.iloc[:, 0].isin([row[0] for row in opening[: at + 1]])
+            alike = table.cells[extra].to_numpy().tolist()
+            table.leave_out(
+                pd.Series([row in opening[: at + 1] for row in alike], extra.index[extra]), "header"
+            )
+            return
+
+
+def recognise_program(table: Table) -> None:
+    for program, (telling, _) in _COLUMNS.items():
+        pattern = re.compile(telling, re.IGNORECASE)
+        if not table.program and sum(bool(pattern.fullmatch(header)) for header in table.written) > 1:
+            table.program = program
+    if table.program:
+        own = re.compile("|".join(_COLUMNS[table.program]), re.IGNORECASE)
+        table.ignore(filter(own.fullmatch, table.undecided()), f"{table.program}’s own record")
+
+
+def leave_out_non_answers(table: Table) -> None:
+    """Previews, tests, spam and unfinished responses in Qualtrics, and submissions that Prolific refused."""
+    headers = {header_key(each): each for each in table.written if each not in table.declared_columns}
+    if table.program == QUALTRICS:
+        for header in filter(None, map(headers.get, ("status", "distributionchannel"))):
+            for why, values in _QUALTRICS_UNUSED.items():
+                table.leave_out(table.cells[header].str.lower().isin(values), why)
+            table.ignore([header], "tells previews from answers")
+        if finished := headers.get("finished"):
+            table.leave_out(
+                table.cells[finished].str.lower().isin(["false", "0", "falsch", "faux"]), "unfinished"
+            )
+    elif (status := headers.get("status")) and not table.column("included"):
+        for value, why in _PROLIFIC_UNUSED.items():
+            table.leave_out(table.where(status, lambda cell, key=value: header_key(cell) == key), why)  # type: ignore[misc]
