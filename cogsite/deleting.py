@@ -15,6 +15,11 @@ from django.db.models.deletion import get_candidate_relations_to_delete
 from django.db.models.signals import post_delete, pre_delete
 from django.dispatch import Signal
 
+from cogsite.locking import in_batches
+
+# So many plain rows are deleted in a few tens of milliseconds.
+BATCH_ROWS = 2000
+
 # Sent with `rows`, a selection of the sender's that is about to go, for work that is too slow row by row.
 pre_bulk_delete = Signal()
 
@@ -44,6 +49,38 @@ def delete_in_bulk(rows: QuerySet[Any]) -> None:
         post_delete.send(type(instance), instance=instance, using=rows.db, origin=rows)
 
 
+def fits_one_batch(rows: QuerySet[Any]) -> bool:
+    room = BATCH_ROWS
+    # From the top down, which spares counting a large study's answers.
+    for each in reversed(going_with(rows)):
+        room -= _weight(each.model) * each.order_by()[: room + 1].count()
+        if room < 0:
+            return False
+    return True
+
+
+def batches_of(rows: QuerySet[Any]) -> Iterator[QuerySet[Any]]:
+    """The rows and all that hangs on them, dependants first. Delete each batch before taking the next."""
+    for each in going_with(rows):
+        keys = list(each.order_by("pk").values_list("pk", flat=True))
+        for batch in in_batches(keys, max(BATCH_ROWS // _weight(each.model), 1)):
+            yield each.model._base_manager.filter(pk__in=batch)
+
+
+def going_with(rows: QuerySet[Any]) -> list[QuerySet[Any]]:
+    """What deleting the rows would delete, ending with themselves."""
+    return [each for each, unlinked in _steps(rows) if not unlinked]
+
+
+def dependants_of(rows: QuerySet[Any]) -> Iterator[tuple[QuerySet[Any], str, object]]:
+    """For each key that can name these rows: the rows in which it does, its name and its `on_delete`."""
+    relation: Any
+    for relation in get_candidate_relations_to_delete(rows.model._meta):
+        name = relation.field.name
+        dependants = relation.related_model._base_manager.filter(**{f"{name}__in": rows})
+        yield dependants, name, relation.field.remote_field.on_delete
+
+
 def _watched_by(signal: Signal, selections: list[QuerySet[Any]]) -> list[Model]:
     by_model: dict[type[Model], list[QuerySet[Any]]] = defaultdict(list)
     for each in selections:
@@ -52,12 +89,14 @@ def _watched_by(signal: Signal, selections: list[QuerySet[Any]]) -> list[Model]:
     return [instance for alike in by_model.values() for instance in reduce(or_, alike).order_by()]
 
 
+def _weight(model: type[Model]) -> int:
+    """What deleting a row costs, in plain rows. A signal loads it, and `pre_delete` makes queries for it."""
+    return 50 if pre_delete.has_listeners(model) else 10 if post_delete.has_listeners(model) else 1
+
+
 def _steps(rows: QuerySet[Any]) -> Iterator[tuple[QuerySet[Any], str]]:
     """Rows to delete, or with a field's name to unlink. Each is found through those after it."""
-    relation: Any
-    for relation in get_candidate_relations_to_delete(rows.model._meta):
-        name, on_delete = relation.field.name, relation.field.remote_field.on_delete
-        dependants = relation.related_model._base_manager.filter(**{f"{name}__in": rows})
+    for dependants, name, on_delete in dependants_of(rows):
         if on_delete is CASCADE:
             yield from _steps(dependants)
         elif on_delete is SET_NULL:

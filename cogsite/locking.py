@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
 
-from django.db import OperationalError
+from django.db import OperationalError, connection
 
 T = TypeVar("T")
 
@@ -27,11 +27,11 @@ def met_a_lock(error: BaseException) -> bool:
 
 
 def in_batches(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    """For a loop with a transaction in its body. Between batches it pauses, so that other writers get in."""
+    """For a loop with a transaction in its body. After each batch it pauses, so that other writers get in."""
     rest = iter(items)
-    batch = list(islice(rest, size))
-    while batch:
+    while batch := list(islice(rest, size)):
         started = time.monotonic()
         yield batch
-        if batch := list(islice(rest, size)):
+        # After the last one too, as another loop may follow. In a transaction it would hold the lock.
+        if not connection.in_atomic_block:
             time.sleep(min(SHORTEST_PAUSE_S + time.monotonic() - started, LONGEST_PAUSE_S))

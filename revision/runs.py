@@ -1,5 +1,6 @@
 """Revision runs: one job per photograph, so that any number of workers can share a run."""
 
+import time
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,6 +12,8 @@ from PIL import Image
 
 from cogsite.jobs.attempts import Attempt, failing_on_error
 from cogsite.jobs.queues import REVISION, JobKind
+from cogsite.locking import LONGEST_PAUSE_S
+from cogsite.naming import first_free
 from revision.engine.conditions import DEFAULT_CONDITIONS, ORIGINAL
 from revision.engine.recipe import Recipe
 from revision.models import Result, Run
@@ -22,6 +25,8 @@ from studies.models import Collection, Stimulus
 from studies.stimuli import store_stimulus
 
 REVISE = JobKind("revise", REVISION)
+QUEUE_REST = JobKind("queue_revisions", urgent=True)
+JOBS_PER_TRANSACTION = 1200
 
 
 @transaction.atomic
@@ -38,14 +43,27 @@ def start_run(
     run = Run.objects.create(source=source, output=output, **plan)
     photographs = list(photographs_of(source).values_list("pk", "name"))
     labels = set_names([name for _, name in photographs])
-    REVISE.enqueue_many(
-        output.job_subject,
-        [
-            (label, {"run": run.pk, "photograph": pk})
-            for label, (pk, _) in zip(labels, photographs, strict=True)
-        ],
-    )
+    labelled = [(label, pk) for label, (pk, _) in zip(labels, photographs, strict=True)]
+    _queue(output.job_subject, run.pk, labelled)
     return run
+
+
+def _queue(subject: str, run: int, photographs: Sequence[tuple[str, int]]) -> None:
+    """A job for each (label, id), or for as many as one transaction should hold and one for the rest."""
+    first, rest = photographs[:JOBS_PER_TRANSACTION], photographs[JOBS_PER_TRANSACTION:]
+    REVISE.enqueue_many(subject, [(label, {"run": run, "photograph": pk}) for label, pk in first])
+    if rest:
+        QUEUE_REST.enqueue(subject, f"{len(rest):,} more photographs", run=run, photographs=rest)
+
+
+@QUEUE_REST.handler
+def queue_rest(attempt: Attempt) -> None:
+    # These jobs follow each other at once, and other writers need a turn.
+    time.sleep(LONGEST_PAUSE_S)
+    with attempt.finishing():
+        _queue(attempt.job.subject, **attempt.job.parameters)
+        # Or the run's progress would count it as a photograph.
+        attempt.job.delete()
 
 
 def set_names(file_names: Sequence[str]) -> list[str]:
@@ -82,7 +100,6 @@ def _store_set(attempt: Attempt, run: Run, photograph: Stimulus, made: Made, dev
                 suffix=".png",
                 image=image,
                 collection=run.output,
-                name=f"{attempt.job.label}/{condition}.png",
                 condition=condition,
                 parent=photograph,
                 credit=photograph.credit,
@@ -106,9 +123,25 @@ def _store_set(attempt: Attempt, run: Run, photograph: Stimulus, made: Made, dev
             results.append(result)
         flags = [f"{result.condition} {flag}." for result in results for flag in result.flags]
         note = " ".join(["Held back from studies:", *flags]) if flags else ""
-        with attempt.finishing():
-            stimulus_set = run.output.sets.create(name=attempt.job.label, dropped=bool(flags), note=note)
-            for member in stimuli:
-                member.set = stimulus_set
-            Stimulus.objects.bulk_create(stimuli)
-            Result.objects.bulk_create(results)
+        with transaction.atomic():
+            run.output.lock()
+            with attempt.finishing():
+                _save_set(run.output, attempt.job.label, stimuli, note)
+                Result.objects.bulk_create(results)
+
+
+def _save_set(output: Collection, label: str, stimuli: list[Stimulus], note: str) -> None:
+    """An upload to the run's collection may have taken the set's name, or an image's."""
+
+    def file_names(name: str) -> list[str]:
+        return [f"{name}/{member.condition}.png" for member in stimuli]
+
+    def is_taken(name: str) -> bool:
+        rivals = (output.sets.filter(name=name), output.stimuli.filter(name__in=file_names(name)))
+        return any(each.exists() for each in rivals)
+
+    name = first_free(label, numbered=lambda number: f"{label} ({number})", is_taken=is_taken)
+    stimulus_set = output.sets.create(name=name, dropped=bool(note), note=note)
+    for member, file_name in zip(stimuli, file_names(name), strict=True):
+        member.set, member.name = stimulus_set, file_name
+    Stimulus.objects.bulk_create(stimuli)

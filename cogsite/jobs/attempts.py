@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from django.conf import settings
 from django.db import Error, OperationalError, connection, transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from cogsite.errors import InputError
@@ -24,6 +24,8 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 HEARTBEAT_SECONDS = 1
+# One worker's death over an item can be chance.
+MAX_DEATHS_PER_ITEM = 2
 # Before each new try after meeting a lock. On SQLite a try also waits 30 s for it.
 LOCK_PAUSES_S = (0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10, 10)
 STAYED_LOCKED = "Another program kept the database locked. Stop that program, and try again."
@@ -49,8 +51,7 @@ class Attempt:
         workers cannot take the others down with it again.
         """
         if size > 1 and not self.job.interruptions:
-            alike = Job.objects.filter(kind=self.job.kind, subject=self.job.subject, interruptions=0)
-            waiting = alike.filter(state=Job.State.QUEUED).order_by("pk").values_list("pk", flat=True)
+            waiting = _waiting_like(self.job).filter(interruptions=0)
             with transaction.atomic():
                 others = [claim(pk) for pk in waiting[: size - 1]]
             self.batch.extend(filter(None, others))
@@ -76,6 +77,30 @@ class Attempt:
         with transaction.atomic():
             self._update(state=Job.State.DONE, progress=1, finished_at=timezone.now())
             yield
+
+    @contextmanager
+    def handling(self, item: str, *, too_deadly: str) -> Iterator[None]:
+        """Around one item of many. Refuses, with that message, an item over which workers keep dying.
+
+        A killed worker can report nothing, so once one has died, each item is noted before it is begun.
+        """
+        parameters = self.job.parameters
+        deaths = parameters.get("deaths", {})
+        count = deaths.get(item, 0)
+        if count == MAX_DEATHS_PER_ITEM:
+            # That explains the interruptions so far, so they use up none of the other items' tries.
+            parameters["deaths"] = deaths | {item: count + 1}
+            self._update(parameters=parameters, interruptions=1)
+        if count >= MAX_DEATHS_PER_ITEM:
+            raise InputError(too_deadly)
+        if not self.job.interruptions:
+            yield
+            return
+        self._update(parameters=parameters | {"deaths": deaths | {item: count + 1}})
+        try:
+            yield
+        finally:
+            self._update(parameters=parameters)
 
     def fail(self, reason: str) -> None:
         self._end(state=Job.State.FAILED, error=reason, finished_at=timezone.now())
@@ -133,23 +158,26 @@ class Attempt:
 
 Handler = Callable[[Attempt], None]
 handlers: dict[str, Handler] = {}
+serial_kinds: set[str] = set()
 
 
 def claim(job_id: int) -> Attempt | None:
+    waiting = Job.objects.filter(pk=job_id, state=Job.State.QUEUED)
     with transaction.atomic():
-        claimed = Job.objects.filter(pk=job_id, state=Job.State.QUEUED).update(
+        if (serial := waiting.filter(kind__in=serial_kinds).first()) and _must_wait(serial):
+            return None
+        claimed = waiting.update(
             state=Job.State.RUNNING, attempt=F("attempt") + 1, progress=0, lease_expires_at=_lease_end()
         )
         return Attempt(Job.objects.get(pk=job_id)) if claimed else None
 
 
-def run(job_id: int) -> None:
-    """Do a job if it is still waiting. Running this twice for one job is harmless."""
-    attempt = _despite_locks(partial(claim, job_id))
-    if attempt is None:
-        return
-    with failing_on_error(attempt.batch), attempt.heartbeat():
-        handlers[attempt.job.kind](attempt)
+def run(job_id: int | None) -> None:
+    """Do a job if it is still waiting, then those that had to wait for it. Running this twice is harmless."""
+    while job_id and (attempt := _despite_locks(partial(claim, job_id))):
+        with failing_on_error(attempt.batch), attempt.heartbeat():
+            handlers[attempt.job.kind](attempt)
+        job_id = _waiting_like(attempt.job).first() if attempt.job.kind in serial_kinds else None
 
 
 @contextmanager
@@ -170,6 +198,20 @@ def failing_on_error(attempts: Sequence[Attempt]) -> Iterator[None]:
             logger.exception("%s failed", attempts[0].job)
         for attempt in attempts:
             attempt.fail(_reason(error))
+
+
+def _alike(job: Job) -> QuerySet[Job]:
+    return Job.objects.filter(kind=job.kind, subject=job.subject).order_by("pk")
+
+
+def _waiting_like(job: Job) -> "QuerySet[Job, int]":
+    return _alike(job).filter(state=Job.State.QUEUED).values_list("pk", flat=True)
+
+
+def _must_wait(job: Job) -> bool:
+    # Locked, so that of two workers who ask at once, the second sees the first's claim.
+    unfinished = _alike(job).filter(state__in=Job.UNFINISHED).select_for_update()
+    return Job.State.RUNNING in unfinished.values_list("state", flat=True)
 
 
 def _reason(error: Exception) -> str:

@@ -9,8 +9,8 @@ from django.db.models import Count, Model, Q, QuerySet, Sum
 from django.db.models.signals import pre_delete
 from django.utils import timezone
 
-from cogsite.deleting import delete_in_bulk
-from cogsite.jobs.attempts import Handler, handlers
+from cogsite.deleting import delete_in_bulk, going_with
+from cogsite.jobs.attempts import Handler, handlers, serial_kinds
 from cogsite.jobs.models import MAX_LABEL_LENGTH, Job
 from cogsite.jobs.waking import announce
 
@@ -20,6 +20,7 @@ REVISION = "revision"
 QUEUES = (GENERAL, REVISION)
 
 urgent_kinds: set[str] = set()
+_job_owners: set[type[Model]] = set()
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,15 @@ class JobKind:
     queue: str = GENERAL
     # Short jobs that someone sits and waits for go ahead of the others in their queue.
     urgent: bool = False
+    # Whether its jobs on one subject run one after another, however many workers there are.
+    one_at_a_time: bool = False
 
     def handler(self, function: Handler) -> Handler:
         handlers[self.name] = function
         if self.urgent:
             urgent_kinds.add(self.name)
+        if self.one_at_a_time:
+            serial_kinds.add(self.name)
         return function
 
     def enqueue(self, subject: str, label: str = "", **parameters: Any) -> Job:
@@ -110,8 +115,17 @@ def _lock(jobs: QuerySet[Job]) -> list[tuple[int, str]]:
 
 def delete_jobs_with(*models: type[Model]) -> None:
     """Deleting a row of these models deletes, and so stops, the jobs under its `job_subject`."""
+    _job_owners.update(models)
     for model in models:
         pre_delete.connect(_delete_jobs, sender=model)
+
+
+def cancel_jobs_under(rows: QuerySet[Any]) -> None:
+    """Stop the jobs that deleting these rows would delete."""
+    owners = (each.only("pk") for each in going_with(rows) if each.model in _job_owners)
+    if subjects := {row.job_subject for each in owners for row in each}:
+        busy = Job.objects.filter(state__in=Job.UNFINISHED).values_list("subject", flat=True).distinct()
+        cancel(Job.objects.filter(subject__in=[each for each in busy if each.partition("/")[0] in subjects]))
 
 
 def _delete_jobs(instance: Any, **_: object) -> None:

@@ -9,7 +9,7 @@ from PIL import ExifTags, Image, TiffImagePlugin
 from cogsite.errors import InputError
 from studies.imaging.colour import convert_to_srgb, declared_colours
 from studies.imaging.formats import DAMAGED, open_image
-from studies.imaging.limits import DISPLAY_PX
+from studies.imaging.limits import DISPLAY_PX, OutOfMemory, within_memory
 from studies.imaging.resizing import fitted_size, shrink
 
 TURNS_BY_ORIENTATION = {
@@ -37,10 +37,13 @@ class Decoded:
 def decode(data: bytes) -> Decoded:
     """Decode the first or primary frame, or raise InputError with the reason and the fix."""
     try:
-        return _decode(data)
-    except (InputError, MemoryError):
+        with within_memory():
+            return _decode(data)
+    except InputError:
         raise
     except Exception as error:
+        if "out of memory" in str(error).lower():
+            raise OutOfMemory from error
         # On damaged input the codecs raise nearly every built-in exception type.
         raise InputError(DAMAGED) from error
 

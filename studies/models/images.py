@@ -22,6 +22,10 @@ class Collection(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("admin:studies_collection_overview", args=[self.pk])
 
+    def lock(self) -> None:
+        """Others who add images wait until this transaction ends. Take it before a job's row."""
+        list(Collection.objects.filter(pk=self.pk).select_for_update(no_key=True).values_list("pk"))
+
     @property
     def job_subject(self) -> str:
         return f"collection:{self.pk}"
