@@ -7,15 +7,14 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.urls import reverse
 
-from cogsite.deleting import delete_in_bulk
 from cogsite.errors import InputError
 from cogsite.jobs.attempts import Attempt
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import JobKind, cancel
-from studies import design
+from studies import coverage, design
 from studies.blocks import TYPES
 from studies.blocks.base import Pretender
-from studies.enrolment import stock_slots
+from studies.deletion import discard
 from studies.models import Participant, Slot, Study, Trial
 from studies.participant import passes
 from studies.stimuli import condition_order
@@ -42,8 +41,8 @@ def start_simulation(*, study: Study, participants: int, effect: str = "none", s
     if found := design.problems(study):
         raise InputError(" ".join(found))
     cancel(simulations(study))
-    delete_in_bulk(study.participants.filter(kind=Participant.Kind.SIMULATED))
-    stock_slots(study, Participant.Kind.SIMULATED)
+    discard(study.participants.filter(kind=Participant.Kind.SIMULATED))
+    coverage.stock(study, Participant.Kind.SIMULATED)
     design.record(study, f"Simulated {participants} participants (planted effect: {effect}).", by)
     return SIMULATION.enqueue(
         study.job_subject, study=study.pk, participants=participants, effect=effect, seed=seed

@@ -1,4 +1,5 @@
 from django.contrib import admin
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.cache import patch_cache_control
@@ -27,6 +28,10 @@ FIELD_ENDS = {
 class ResultAdmin(ProjectScopedAdmin[Result]):
     project_path = "photograph__collection__project"
     list_display = ["photograph", "condition", "note"]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Result]:
+        # The photographs can stay in the project when their revisions are deleted.
+        return super().get_queryset(request).filter(stimulus__collection__project__hidden_at=None)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

@@ -49,8 +49,10 @@ class CollectionAdmin(ProjectScopedAdmin[Collection]):
         studies = Study.objects.filter(
             Q(blocks__collection=obj) | Q(blocks__examples__stimulus__collection=obj)
         ).distinct()
-        revised = Collection.objects.filter(stimuli__parent__collection=obj).distinct()
-        return [f"“{user}” uses these images." for user in [*studies, *revised]]
+        revised = obj.project.collections.filter(stimuli__parent__collection=obj).distinct()
+        # A run that is under way may store its first revision at any moment.
+        running = [each for each in Collection.objects.filter(run__source=obj) if each.is_filling]
+        return [f"“{user}” uses these images." for user in dict.fromkeys([*studies, *revised, *running])]
 
     def create(self, request: HttpRequest) -> HttpResponse:
         def start(project: Project, name: str, **upload: Any) -> Collection:

@@ -10,8 +10,8 @@ from cogsite.errors import InputError
 from cogsite.jobs.attempts import Attempt
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import JobKind, chore
-from studies import files
-from studies.copying.unpacking import Archive
+from studies import deletion, files
+from studies.copying.unpacking import PROJECT_DELETED, Archive
 from studies.models import Project
 
 IMPORT = JobKind("import_study")
@@ -35,12 +35,16 @@ def import_archive(attempt: Attempt) -> None:
     parameters = attempt.job.parameters
     project = Project.objects.filter(pk=parameters["project"]).first()
     if project is None:
-        raise InputError("The project was deleted.")
-    with files.storing(project.pk) as store, default_storage.open(parameters["archive"]) as file:
+        raise InputError(PROJECT_DELETED)
+    with (
+        deletion.staging() as hidden,
+        files.storing(project.pk) as store,
+        default_storage.open(parameters["archive"]) as file,
+    ):
         archive = Archive(cast(BinaryIO, file))
-        stimuli = archive.store_images(store, attempt.report)
+        staged = archive.stage(hidden, store, attempt.report)
         with attempt.finishing():
-            parameters["study"] = archive.create_study(project, stimuli, by=parameters["by"]).pk
+            parameters["study"] = archive.create_study(project, staged, by=parameters["by"]).pk
             attempt.job.save(update_fields=["parameters"])
 
 

@@ -3,10 +3,19 @@ from django.db import models
 from django.urls import reverse
 
 
+class Projects(models.Manager["Project"]):
+    def get_queryset(self) -> models.QuerySet["Project"]:
+        return super().get_queryset().filter(hidden_at=None)
+
+
 class Project(models.Model):
     name = models.CharField(max_length=120)
     description = models.TextField(blank=True)
     created_at = models.DateTimeField("created", auto_now_add=True)
+    # A hidden project holds rows on their way out, or an import's on their way in. See studies.deletion.
+    hidden_at = models.DateTimeField(null=True, editable=False)
+
+    objects = Projects()
 
     class Meta:
         ordering = ["-pk"]

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from cogsite.errors import InputError
-from studies import design, files
+from studies import deletion, design, files
 from studies.access import create_project
 from studies.copying.block_settings import attributes_of, settings_of
 from studies.copying.cloning import clone_study
@@ -81,8 +81,8 @@ def packed(study):
 
 def unpacked(data, project):
     archive = Archive(io.BytesIO(data))
-    with files.storing(project.pk) as store:
-        return archive.create_study(project, archive.store_images(store, lambda done: None), by="")
+    with deletion.staging() as hidden, files.storing(project.pk) as store:
+        return archive.create_study(project, archive.stage(hidden, store, lambda done: None), by="")
 
 
 def members(data):
@@ -114,7 +114,7 @@ def design_of(study):
 
 
 def everything_stored():
-    rows = [model.objects.count() for model in (Project, Study, Block, Collection, Stimulus, Attribute)]
+    rows = [model._base_manager.count() for model in (Project, Study, Block, Collection, Stimulus, Attribute)]
     return rows, stored_files()
 
 

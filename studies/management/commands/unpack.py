@@ -6,7 +6,7 @@ from django.core.management import BaseCommand, call_command
 from tqdm import tqdm
 
 from cogsite.errors import InputError
-from studies import files
+from studies import deletion, files
 from studies.access import Role, create_project, set_role
 from studies.copying.unpacking import Archive
 from studies.models import Project, Study
@@ -42,12 +42,12 @@ def _import_as_project(archive: Archive, owner: str | None) -> Study:
             set_role(project, username=owner, role=Role.OWNER)
         return _import(archive, project)
     except BaseException:
-        project.delete()
+        deletion.delete_with_files(project)
         raise
 
 
 def _import(archive: Archive, project: Project) -> Study:
     bar = tqdm(total=1, desc="Images", bar_format="{l_bar}{bar}| {remaining}", disable=None, leave=False)
-    with bar, files.storing(project.pk) as store:
-        stimuli = archive.store_images(store, lambda progress: bar.update(progress - bar.n))
-        return archive.create_study(project, stimuli, by="")
+    with bar, deletion.staging() as hidden, files.storing(project.pk) as store:
+        staged = archive.stage(hidden, store, lambda progress: bar.update(progress - bar.n))
+        return archive.create_study(project, staged, by="")
