@@ -2,6 +2,7 @@
 
     python -m benchmarks.pages [PATTERN] [--keep DIR] [--scales 1 10]
 
+Each request's and job's longest hold on SQLite's write lock is timed too.
 It prints the slowest first, and exits with the names of those that miss a target or that nothing times.
 """
 
@@ -12,12 +13,14 @@ import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from benchmarks import sites
 
 # isort: split
 from django.conf import settings
+from django.core.management import call_command
 from django.test import Client
 
 import cogsite.wsgi  # noqa: F401  (to have what a web process has when it starts)
@@ -25,19 +28,22 @@ from benchmarks import pages_commands
 from benchmarks.pages_admin import admin_requests
 from benchmarks.pages_api import api_requests, participant_requests
 from benchmarks.pages_downloads import time_downloads, time_plain_reading
+from benchmarks.pages_locks import JobFailed, jobs_after, longest_lock_s
 from benchmarks.pages_routes import routes
 from benchmarks.pages_rows import Rows
 from benchmarks.pages_snapshot import Snapshot
 from benchmarks.pages_timing import Request, Timing, WrongReply, send
 from cogsite import startup
 from cogsite.api.tokens import issue_token
+from cogsite.jobs.models import Job
+from cogsite.jobs.sweeper import sweep
 
-PAGE_LIMIT_S, HELP_LIMIT_S = 0.3, 1
+PAGE_LIMIT_S, LOCK_LIMIT_S, HELP_LIMIT_S = 0.3, 0.25, 1
 DOWNLOAD_MEMORY_LIMIT_BYTES = 100e6
 REPEATS = 3
 # Routes that no request times, by "METHOD route", each with its reason.
 UNTIMED: dict[str, str] = {}
-# These are timed, and not held to the limit.
+# These are timed, and only their locks are held to a limit.
 SLOW_BY_NATURE = {
     "POST /admin/password_change/": "hashes two passwords, which is slow on purpose",
     "POST /admin/studies/project/<pk>/import/": "receives and stores all the study's images",
@@ -50,6 +56,7 @@ class Results:
     # By name, and then for each scale.
     requests: dict[str, list[list[Timing]]] = field(default_factory=dict)
     commands: dict[str, list[float]] = field(default_factory=dict)
+    job_locks: dict[str, dict[int, float]] = field(default_factory=dict)
     downloads: list[str] = field(default_factory=list)
     failures: list[str] = field(default_factory=list)
 
@@ -60,6 +67,8 @@ def measure(scale: int, folder: Path, wanted: re.Pattern[str], results: Results)
         command = [sys.executable, "-m", "benchmarks.pages_project", str(scale), built.database.parent]
         subprocess.run(command, check=True)
     built.restore()
+    # A kept project may be from an earlier commit.
+    call_command("migrate", verbosity=0)
     startup.adopt()
     rows, client = Rows(built.inputs), Client(headers={"host": "localhost"})
     client.force_login(rows.owner)
@@ -68,6 +77,7 @@ def measure(scale: int, folder: Path, wanted: re.Pattern[str], results: Results)
     with tempfile.TemporaryDirectory() as scratch:
         ready = Snapshot(Path(scratch))
         ready.save()
+        queuing = {}
         for request in requests:
             if not wanted.search(request.name):
                 continue
@@ -77,9 +87,22 @@ def measure(scale: int, folder: Path, wanted: re.Pattern[str], results: Results)
                     client.cookies[settings.SESSION_COOKIE_NAME] = session
                     with ready.restoring():
                         timings.append(send(client, request))
+                        # The API's requests queue the same jobs as the admin's.
+                        if Job.objects.filter(state=Job.State.QUEUED).exists() and "/v1/" not in request.url:
+                            queuing[request.name] = request
                 results.requests.setdefault(request.name, []).append(timings)
             except WrongReply as error:
                 results.failures.append(f"{request.name} at {scale}x: {error}")
+        client.cookies[settings.SESSION_COOKIE_NAME] = session
+        # Only now, as jobs import what a web process does not.
+        for request in queuing.values():
+            with ready.restoring():
+                time_jobs(scale, client, request, results)
+        if wanted.search("sweeper"):
+            with ready.restoring():
+                longest_lock_s()
+                sweep()
+                results.job_locks.setdefault("the sweeper", {})[scale] = longest_lock_s()
         if wanted.search("cogsite serve"):
             serve(scale, rows, f"{settings.SESSION_COOKIE_NAME}={session}", results)
     # Last, as it imports the commands, which a web process does not.
@@ -92,6 +115,14 @@ def measure(scale: int, folder: Path, wanted: re.Pattern[str], results: Results)
         results.commands.setdefault(name, []).append(seconds)
         if name == "--help" and seconds > HELP_LIMIT_S:
             results.failures.append(f"cogsite --help takes {seconds:.1f} s")
+
+
+def time_jobs(scale: int, client: Client, request: Request, results: Results) -> None:
+    try:
+        for kind, seconds in jobs_after(partial(send, client, request)):
+            results.job_locks.setdefault(f"{kind}, after {request.name}", {})[scale] = seconds
+    except (JobFailed, WrongReply) as error:
+        results.failures.append(f"{request.name} at {scale}x: {error}")
 
 
 def serve(scale: int, rows: Rows, cookie: str, results: Results) -> None:
@@ -136,10 +167,23 @@ def report(scales: list[int], results: Results) -> None:
             results.failures.append(f"{name} takes {1000 * max(waits):.0f} ms")
         if queries[-1] > queries[0]:
             results.failures.append(f"{name} goes from {queries[0]} queries to {queries[-1]}")
+    report_locks(results)
     print("\nSeconds")
     for name, seconds in results.commands.items():
         print(f"{''.join(f'{each:7.2f}' for each in seconds)}  cogsite {name}")
     print("\nDownloads through cogsite serve", *results.downloads, sep="\n")
+
+
+def report_locks(results: Results) -> None:
+    locks = {name: list(by_scale.values()) for name, by_scale in results.job_locks.items()}
+    for name, by_scale in results.requests.items():
+        locks[name] = [typical(timings, "lock_s") for timings in by_scale]
+    print("\nThe longest write lock in ms, of those that take it: a request's median, a job's one run")
+    for name, held in sorted(locks.items(), key=lambda item: -max(item[1])):
+        if any(held):
+            print(f"{''.join(f'{1000 * each:7.0f}' for each in held)}  {name}")
+        if max(held) > LOCK_LIMIT_S:
+            results.failures.append(f"{name} holds the write lock for {1000 * max(held):.0f} ms")
 
 
 def main() -> None:

@@ -57,12 +57,10 @@ def _stock(rows: Rows) -> Iterator[Request]:
         yield from (_get(_url(row, page), status=302) for page in ("change", "history"))
         # Django's redirect from an id, which our own page hides for a number.
         yield _get(_url(type(row), "changelist") + "name/", status=302)
-    for row in deletable:
+    for row in [rows.project, *deletable]:
         yield from _form(_url(row, "delete"))
     for row in kept:
         yield from _refused(_url(row, "delete"))
-    # Each study costs a few queries, whatever its size, so both projects have the same number.
-    yield from (replace(each, before=rows.delete_pilots) for each in _form(_url(rows.project, "delete")))
     yield from _form(_url(rows.revised, "delete"), "a run's sets")
     for row in (rows.participant, rows.result, rows.tryout, rows.report):
         yield from _refused(_url(type(row), "add"))
@@ -94,7 +92,7 @@ def _accounts(rows: Rows) -> Iterator[Request]:
     yield _get(_url(colleague, "history"))
     yield _get(_url(colleague, "change").removesuffix("change/"), status=302)
     yield _get(_url(Token, "changelist"))
-    yield Request("POST", _url(Token, "changelist"), {"name": "Script"})
+    yield _press(_url(Token, "changelist"), name="Script")
     yield _press(_url(rows.owner.api_tokens.get(), "revoke"))
 
 
@@ -104,6 +102,9 @@ def _project(rows: Rows) -> Iterator[Request]:
     yield _get(_url(project, "overview"))
     yield from _form(_url(project, "edit"))
     yield from _form(_url(project, "team"), username=rows.colleague.username)
+    for page in ("change_member", "remove_member"):
+        forms = _form(_url(project, page, rows.colleague.pk))
+        yield from (replace(each, before=rows.add_colleague) for each in forms)
     yield _get(_url(project, "attributes"))
     yield from _form(_url(project, "edit_attribute", rows.attribute.pk))
     yield from (_get(_url(project, "planner", goal=goal), goal) for goal in GOALS)
@@ -114,6 +115,7 @@ def _images(rows: Rows) -> Iterator[Request]:
     triples, (photograph, _) = rows.triples, next(samples.photographs())
     yield from _form(_url(type(triples), "add"), files=photograph)
     yield from _form(_url(rows.photographs, "upload"), files=photograph)
+    yield from _form(_url(type(triples), "add"), "sets", files=rows.zip_of_sets(), layout="set_folders")
     for collection in (triples, rows.revised, rows.rated):
         yield _get(_url(collection, "overview"), collection.name.lower())
     yield from (_get(_url(triples, "image", rows.image.pk, size), size) for size in ("small", "large"))
@@ -170,6 +172,8 @@ def _results(rows: Rows) -> Iterator[Request]:
     yield _get(_url(person, "overview"))
     yield from _form(_url(person, "use"), use="exclude", reason="A test")
     yield from _form(_url(person, "pay"))
+    yield from _form(_url(person, "mark_as_test"), reason="A colleague")
+    yield _press(_url(person, "unmark"), before=rows.mark_a_test)
     yield from _form(_url(person, "erase"))
     yield _press(_url(study, "make_report"))
     for analysis in (report, rows.rating_report, rows.edited, rows.predictor):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from benchmarks.pages_rows import Rows
+from benchmarks.pages_rows import MARK, Rows
 from benchmarks.pages_timing import Request
 from cogsite import samples
 from studies.models import Participant, Response
@@ -13,7 +13,7 @@ LISTS = {
     "projects": ("attributes", "collections", "runs", "studies", "imports", "analyses"),
     "collections": ("uploads", "sets", "images", "progress"),
     "runs": ("progress",),
-    "studies": ("blocks", "rules", "readiness", "counts", "analyses", "archive"),
+    "studies": ("blocks", "rules", "readiness", "counts", "analyses", "archive", "tests"),
     "blocks": ("examples",),
     "analyses": ("progress",),
     "images": ("file",),
@@ -79,6 +79,9 @@ def _writing(rows: Rows) -> Iterator[Request]:
     yield call("POST", f"{project}/studies", 201, name="Another")
     yield call("POST", f"{project}/imports", 202, archive=rows.inputs / "study.zip")
     yield call("PATCH", study, target=100_000)
+    yield call("POST", f"{study}/tests", 201, participant=rows.participant.code, reason="A colleague")
+    yield Request("GET", f"tests/{MARK}", before=rows.mark_a_test)
+    yield Request("DELETE", f"tests/{MARK}", status=204, before=rows.mark_a_test)
     yield call("POST", f"{study}/clone", 201)
     yield call("POST", f"{study}/analyses", 202)
     yield call("POST", f"analyses/{rows.report.pk}/cancel")

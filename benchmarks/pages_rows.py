@@ -8,10 +8,15 @@ from analysis.models import Analysis, Dataset
 from analysis.sources import Source, to_stored
 from cogsite.jobs.models import Job
 from revision.models import Result, Run, Tryout
-from studies import design
+from studies import design, test_visits
+from studies.access import Role, set_role
 from studies.exports.answers import Selection
-from studies.models import Collection, Project, Study
+from studies.models import Collection, Participant, Project, Study, TestMark
 from studies.simulation import start_simulation
+from tests.builders import picture, zipped
+
+# The id of the mark that `mark_a_test` makes.
+MARK = 1
 
 
 class Rows:
@@ -63,5 +68,17 @@ class Rows:
     def simulate(self) -> None:
         start_simulation(study=self.draft, participants=1, by="")
 
-    def delete_pilots(self) -> None:
-        Study.objects.filter(name__startswith="Pilot").delete()
+    def add_colleague(self) -> None:
+        set_role(self.project, username=self.colleague.username, role=Role.VIEWER)
+
+    def mark_a_test(self) -> None:
+        mark = test_visits.mark(Participant.objects.get(pk=self.participant.pk), reason="A colleague", by="")
+        TestMark.objects.filter(pk=mark.pk).update(id=MARK)
+
+    def zip_of_sets(self) -> Path:
+        """As many sets as the project's triples, of tiny images."""
+        target = self.inputs / "sets.zip"
+        target.write_bytes(
+            zipped({f"{n // 3}/{n % 3}.png": picture(n) for n in range(self.triples.stimuli.count())})
+        )
+        return target

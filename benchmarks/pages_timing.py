@@ -16,6 +16,7 @@ from django.test import Client
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 from django.urls import resolve
 
+from benchmarks.pages_locks import longest_lock_s
 from benchmarks.pages_routes import route_name
 
 _INSERT = re.compile(r'INSERT INTO "\w+"')
@@ -51,6 +52,7 @@ class Timing:
     total_s: float
     size_bytes: int
     queries: int
+    lock_s: float
 
 
 class WrongReply(Exception):
@@ -71,6 +73,7 @@ def send(client: Client, request: Request) -> Timing:
             statements.append(sql)
         return execute(sql, *arguments)
 
+    longest_lock_s()
     with connection.execute_wrapper(note):
         started = time.perf_counter()
         reply = client.generic(request.method, request.url, body, content_type, headers=headers)
@@ -83,7 +86,7 @@ def send(client: Client, request: Request) -> Timing:
     client.cookies.pop("messages", None)
     if errors or reply.status_code != request.status or b'"refused"' in getattr(reply, "content", b"")[:20]:
         raise WrongReply(f"status {reply.status_code}: {errors or _complaints(reply.getvalue().decode())}")
-    return Timing(first_byte - started, ended - started, size, len(statements))
+    return Timing(first_byte - started, ended - started, size, len(statements), longest_lock_s())
 
 
 def _body(client: Client, request: Request) -> tuple[bytes, str]:
