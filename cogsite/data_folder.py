@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from cogsite.flushing import flush_to_disk
+
 KEY_FILE = "secret-key"
 
 
@@ -36,8 +38,8 @@ def _draft(home: Path, key: str) -> Iterator[Path]:
     try:
         with os.fdopen(descriptor, "w") as file:
             file.write(key)
-            file.flush()
-            os.fsync(descriptor)
+        flush_to_disk(Path(name))
         yield Path(name)
+        flush_to_disk(home / KEY_FILE)
     finally:
         Path(name).unlink(missing_ok=True)

@@ -1,11 +1,12 @@
 """Files in the data folder, as durable as the rows that name them."""
 
-import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from django.core.files.storage import FileSystemStorage
+
+from cogsite.flushing import flush_to_disk
 
 
 class DiskStorage(FileSystemStorage):
@@ -19,12 +20,3 @@ class DiskStorage(FileSystemStorage):
                 self.delete(name)
             raise
         return name
-
-
-def flush_to_disk(file: Path) -> None:
-    for path in (file, file.parent):
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

@@ -8,6 +8,7 @@ from urllib.parse import SplitResult, urlsplit
 import environ
 
 from cogsite.errors import InputError
+from cogsite.flushing import SQLITE_PRAGMAS
 
 SQLITE_TRANSPORT = "cogsite.jobs.sqlite_broker:Transport"
 CONNECT_SECONDS = 5
@@ -38,8 +39,7 @@ def database(url: str, home: Path) -> dict[str, Any]:
                 # Without IMMEDIATE, a transaction that reads and then writes fails instead of waiting.
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 30,
-                # FULL, because an acknowledged answer cannot be collected again.
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+                "init_command": f"PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON; {SQLITE_PRAGMAS}",
             },
         }
     if not url.startswith(("postgres://", "postgresql://")):
