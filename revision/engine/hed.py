@@ -7,9 +7,13 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from revision.engine.recipe import RevisionError
+from revision.engine.weights import file_digest
 
 REPOSITORY = "lllyasviel/Annotators"
 FILE = "ControlNetHED.pth"
+# A commit and the file's SHA-256, so that a change on the hub cannot silently change a study's images.
+REVISION = "982e7edaec38759d914a963c48c4726685de7d96"
+DIGEST = "5ca93762ffd68a29fee1af9d495bf6aab80ae86f08905fb35472a083a4c7a8fa"
 # Channels and number of convolutions in each stage, as in VGG-16.
 STAGES = ((64, 2), (128, 2), (256, 3), (512, 3), (512, 3))
 
@@ -53,6 +57,8 @@ def load_hed(weights_dir: Path | None) -> Hed:
         path = weights_dir / FILE if weights_dir else _download()
         # The file is a pickle, which could otherwise run any code.
         network.load_state_dict(torch.load(path, map_location="cpu", weights_only=True))
+    except RevisionError:
+        raise
     # The hub client and the unpickler raise errors that share no base class.
     except Exception as error:
         place = (
@@ -69,4 +75,10 @@ def load_hed(weights_dir: Path | None) -> Hed:
 def _download() -> Path:
     from huggingface_hub import hf_hub_download
 
-    return Path(hf_hub_download(REPOSITORY, FILE))
+    path = Path(hf_hub_download(REPOSITORY, FILE, revision=REVISION))
+    if file_digest(path) != DIGEST:
+        raise RevisionError(
+            f"{path} is not the expected {FILE}. Delete it and retry, give a weights folder that holds "
+            "the file, or set edges to canny."
+        )
+    return path

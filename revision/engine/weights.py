@@ -47,6 +47,11 @@ def cache_dir() -> Path:
         raise RevisionError(f"Cannot keep downloaded weights ({error}). Give a weights folder.") from error
 
 
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def _download(backbone: str, names: Sequence[str]) -> dict[str, Tensor]:
     """Fetch only the byte ranges of the named tensors: 7 MB of VGG-16's 553 MB."""
     from huggingface_hub import HfFileSystem, parse_safetensors_file_metadata

@@ -1,10 +1,13 @@
 """The published weights are not used here. The file that these tests write has their names and shapes."""
 
+import hashlib
+
 import huggingface_hub
 import numpy as np
 import pytest
 import torch
 
+from revision.engine import hed
 from revision.engine.edges import edge_finder, ridges
 from revision.engine.hed import FILE, Hed
 from revision.engine.recipe import RevisionError, make_recipe
@@ -38,7 +41,7 @@ def test_a_wide_band_is_thinned_to_its_crest():
 
 
 def test_the_paper_preset_stops_without_hed_unless_other_edges_are_chosen(monkeypatch, weights_dir):
-    def refused(*args):
+    def refused(*args, **options):
         raise ConnectionError
 
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", refused)
@@ -46,6 +49,16 @@ def test_the_paper_preset_stops_without_hed_unless_other_edges_are_chosen(monkey
         Reviser(PAPER, device="cpu", weights_dir=weights_dir)
     chosen = Reviser(make_recipe(preset="paper", edges="canny"), device="cpu", weights_dir=weights_dir)
     assert chosen.recipe.hue_range == 0.35
+
+
+def test_a_download_is_used_only_if_it_is_the_pinned_file(monkeypatch, tmp_path):
+    served = {hed.REVISION: tmp_path / FILE}
+    torch.save(horizon_detector(), tmp_path / FILE)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *_, revision: served[revision])
+    with pytest.raises(RevisionError, match="not the expected"):
+        hed.load_hed(None)
+    monkeypatch.setattr(hed, "DIGEST", hashlib.sha256((tmp_path / FILE).read_bytes()).hexdigest())
+    assert hed.load_hed(None).block5.projection.bias == -50
 
 
 def test_a_weights_file_cannot_run_code(tmp_path):

@@ -1,6 +1,5 @@
 """VGG-16 through its first fully connected layer, fc6, as plain tensors."""
 
-import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from safetensors import safe_open
 from torch import Tensor
 
 from revision.engine.recipe import RevisionError
-from revision.engine.weights import HUB_FILE, REPOSITORIES, load_weights
+from revision.engine.weights import HUB_FILE, REPOSITORIES, file_digest, load_weights
 
 # The convolutions of each stage, by their places in torchvision's `features`. A pool ends each stage.
 STAGES = ((0, 2), (5, 7), (10, 12, 14), (17, 19, 21), (24, 26, 28))
@@ -65,7 +64,6 @@ def download() -> Path:
             f"Cannot download {repository} from the Hugging Face hub ({error}). "
             f"Check the connection, or {advice}"
         ) from error
-    with path.open("rb") as file:
-        if hashlib.file_digest(file, "sha256").hexdigest() != DIGEST:
-            raise RevisionError(f"{path} is not the expected {repository}. Delete it and retry, or {advice}")
+    if file_digest(path) != DIGEST:
+        raise RevisionError(f"{path} is not the expected {repository}. Delete it and retry, or {advice}")
     return path
