@@ -48,8 +48,8 @@ def take_part(call: Call, link_key: str, *, think: Callable[[], bool] | None = N
 class Browser:
     """One connection to a server on this machine. Keeps each request's seconds, and raises on any failure."""
 
-    def __init__(self, port: int) -> None:
-        self.connection = HTTPConnection("127.0.0.1", port, timeout=60)
+    def __init__(self, port: int, timeout: float = 60) -> None:
+        self.connection = HTTPConnection("127.0.0.1", port, timeout=timeout)
         self.seconds: list[float] = []
 
     def __call__(self, method: str, path: str, body: bytes | None, headers: dict[str, str]) -> bytes:

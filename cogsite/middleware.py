@@ -1,10 +1,11 @@
 from collections.abc import Callable
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import resolve
 
 from studies.imaging import limits
+from studies.participant.api import MAX_BODY_BYTES
 
 MAX_REQUEST_BYTES = limits.MAX_UNZIPPED_BYTES
 
@@ -17,6 +18,10 @@ def serve_participants(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         if not request.path_info.startswith("/api/participant/"):
             return get_response(request)
+        if _declared_size(request) > MAX_BODY_BYTES:
+            return JsonResponse(
+                {"detail": f"A request can have at most {MAX_BODY_BYTES:,} bytes."}, status=413
+            )
         match = resolve(request.path_info, "studies.participant.urls")
         return match.func(request, **match.kwargs)
 
@@ -27,8 +32,7 @@ def limit_request_size(get_response: Handler) -> Handler:
     """Django puts no limit on uploaded files, and writes them to disk before any view asks who sent them."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        declared = request.META.get("CONTENT_LENGTH") or ""
-        size = int(declared) if declared.isdecimal() else 0
+        size = _declared_size(request)
         limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         # The REST API checks its token before it reads a body.
         if size > limit and (request.path.startswith("/api/v1/") or request.user.is_authenticated):
@@ -38,3 +42,8 @@ def limit_request_size(get_response: Handler) -> Handler:
         return get_response(request)
 
     return middleware
+
+
+def _declared_size(request: HttpRequest) -> int:
+    declared = request.META.get("CONTENT_LENGTH") or ""
+    return int(declared) if declared.isdecimal() else 0

@@ -17,14 +17,14 @@ TEXT_SUFFIXES = (".csv", ".html", ".json", ".svg", ".txt")
 
 
 def file_download(name: str, stored: str) -> FileResponse:
-    response = FileResponse(default_storage.open(stored), as_attachment=True, filename=name)
-    # With Django's 4 KB, handing each piece to the server takes longer than sending it.
-    response.block_size = CHUNK_BYTES
-    return response
+    return FileResponse(default_storage.open(stored), as_attachment=True, filename=name)
 
 
 def streamed_download(name: str, chunks: Iterable[bytes], content_type: str) -> StreamingHttpResponse:
-    """If `chunks` raises, the server breaks the connection, and the client reports a failed download."""
+    """If `chunks` raises, the server breaks the connection, and the client reports a failed download.
+
+    Each chunk may be asked for in another thread, so no query may stay open between two: see `read_ahead`.
+    """
     saved_as = str(content_disposition_header(True, name))
     return StreamingHttpResponse(chunks, content_type=content_type, headers={"Content-Disposition": saved_as})
 
