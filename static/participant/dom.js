@@ -47,12 +47,8 @@ export const message = (key, ...more) => sheet(say(`${key}_title`), element("p",
 
 export const actions = (...buttons) => element("div", { className: "actions" }, ...buttons);
 
-// Resolves just after the next frame is drawn, with the time then.
-export const painted = () =>
-  new Promise((resolve) =>
-    requestAnimationFrame(() => {
-      const { port1, port2 } = new MessageChannel();
-      port1.onmessage = () => resolve(performance.now());
-      port2.postMessage(null);
-    }),
-  );
+// Calls `arrange` now, and whenever the window changes size.
+export function keepArranged(arrange, signal) {
+  arrange();
+  addEventListener("resize", arrange, { signal });
+}

@@ -17,6 +17,7 @@ function largestScale(shapes, stage, captionPx) {
   return options.reduce((best, option) => (option.scale >= best.scale ? option : best));
 }
 
+// Returns a function that fits them again at once.
 export function fit(stage, images, captionPx, signal) {
   // Pictures of different shapes get the same area, so that none wins by size.
   const shapes = images.map(({ naturalWidth, naturalHeight }) => {
@@ -40,4 +41,5 @@ export function fit(stage, images, captionPx, signal) {
   const observer = new ResizeObserver(resize);
   observer.observe(stage);
   signal.addEventListener("abort", () => observer.disconnect());
+  return resize;
 }

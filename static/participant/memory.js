@@ -23,6 +23,7 @@ setInterval(() => {
   recentWrites = Math.max(recentWrites - 1, 0);
   if (overdue) writeHistory();
 }, REFILL_MS);
+addEventListener("beforeunload", () => void (overdue && writeHistory()));
 
 const tabMemory = () => ({ ...history.state, ...inTab });
 
@@ -58,7 +59,7 @@ export function forget(key) {
   } catch {
     // Then it was never there.
   }
-  if (!(key in tabMemory())) return;
+  if (tabMemory()[key] === undefined) return;
   inTab[key] = undefined;
   writeHistory();
 }

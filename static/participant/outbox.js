@@ -9,6 +9,7 @@ export class Elsewhere extends Error {}
 export class Outbox {
   constructor(session) {
     this.key = `cogsite:outbox:${session.participant}`;
+    this.draftKey = `cogsite:draft:${session.participant}`;
     this.token = session.token;
     // Rejects if the server ever refuses an answer.
     this.failure = new Promise((_, reject) => (this.onFailure = reject));
@@ -35,13 +36,20 @@ export class Outbox {
     return recall(this.key) ?? {};
   }
 
+  // Keeps what has been entered for a trial until its answer is added.
+  draft(number) {
+    return { kept: recall(this.draftKey)?.[number], keep: (values) => remember(this.draftKey, { [number]: values }) };
+  }
+
   add(number, body) {
     remember(this.key, { ...this.waiting, [number]: body });
+    forget(this.draftKey);
     this.enqueue(number, body);
   }
 
   discard() {
     forget(this.key);
+    forget(this.draftKey);
   }
 
   enqueue(number, body) {

@@ -1,6 +1,7 @@
 // Takes a participant through their trials: preloads, times, and queues each answer.
 
-import { actions, button, element, isHeld, message, painted, say, sheet, show, sleep } from "./dom.js";
+import { actions, button, element, isHeld, message, say, sheet, show, sleep } from "./dom.js";
+import { painted } from "./frames.js";
 import { Images } from "./images.js";
 import { send } from "./server.js";
 import { tasks } from "./tasks/index.js";
@@ -22,7 +23,7 @@ function showProgress(session, trial) {
 const pause = (title, ...children) =>
   new Promise((resolve) => sheet(title, ...children, actions(button(say("continue"), resolve, "primary"))));
 
-async function present(task, block, trial, images) {
+async function present(task, block, trial, images, draft) {
   const over = new AbortController();
   const { signal } = over;
   const viewing = { focus_losses: 0, ...(navigator.webdriver && { automated: true }) };
@@ -36,7 +37,7 @@ async function present(task, block, trial, images) {
   // One that shows its image later starts the clock again then.
   let shownAt;
   const startClock = () => (shownAt = painted());
-  const answered = task.run({ block, trial, images, signal, viewing, startClock });
+  const answered = task.run({ block, trial, images, draft, signal, viewing, startClock });
   startClock();
   const answer = await answered;
   const answeredAt = performance.now();
@@ -76,7 +77,7 @@ async function runEach(session, outbox) {
     if (notice) await pause(notice.title, element("p", {}, notice.text));
 
     const loaded = await load(images, trial);
-    const body = await present(task, block, trial, loaded);
+    const body = await present(task, block, trial, loaded, outbox.draft(trial.number));
     if (isHeld()) return;
     if (session.resumed && trial === toDo[0]) body.viewing.resumed = true;
     outbox.add(trial.number, body);

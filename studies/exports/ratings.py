@@ -17,6 +17,10 @@ COLUMNS = {
     "scale_max": "The highest possible rating.",
     "exposure_ms": "How long the image was on screen, in a block with a fixed exposure time.",
     **AFTER_COLUMNS,
+    "exposure_interrupted": (
+        "true if the page went out of sight during a fixed exposure, which then ended: the image may not "
+        "have been seen. Empty without a fixed exposure, and for answers from before this was recorded."
+    ),
 }
 
 
@@ -26,11 +30,12 @@ def ratings_table(selection: Selection) -> Table:
     def rows() -> Iterator[list[Any]]:
         for row in answer_rows(selection, RATING):
             shown = [row.plan["image"], row.plan.get("set"), row.plan.get("condition")]
+            exposed, interrupted = map(row.viewing.get, ("exposure_ms", "exposure_interrupted"))
             # In the plan's order, because PostgreSQL does not keep the order of an object's keys.
             for key in row.plan["attributes"]:
                 rating, attribute = row.answer["ratings"][key], attributes[row.block][key]
                 rated = [key, rating, rating is None, attribute["minimum"], attribute["maximum"]]
-                yield [*row.before, *shown, *rated, row.viewing.get("exposure_ms"), *row.after]
+                yield [*row.before, *shown, *rated, exposed, *row.after, interrupted]
 
     notes = {
         f"attribute = {key} (block {position})": (

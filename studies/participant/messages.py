@@ -40,6 +40,7 @@ class Viewing(Struct, omit_defaults=True):
     image_width: Measure | None = None
     image_height: Measure | None = None
     exposure_ms: Measure | None = None
+    exposure_interrupted: bool | None = None
     focus_losses: Measure | None = None
     resumed: bool = False
     automated: bool = False

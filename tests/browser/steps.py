@@ -1,7 +1,40 @@
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from studies.models import Response
+
 PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True, "is_mobile": True}
+BLOCK_STORAGE = """
+for (const name of ["localStorage", "sessionStorage"])
+  Object.defineProperty(window, name, { get() { throw new DOMException("blocked", "SecurityError"); } });
+Object.defineProperty(document, "cookie", { get: () => "", set() {} });
+"""
+# The texts of those elements that overflow, or reach out of a box that clips or scrolls them.
+CUT_OFF = """selector => [...document.querySelectorAll(selector)].filter((node) => {
+  const box = node.getBoundingClientRect();
+  if (!box.width) return false;
+  for (let outer = node.parentElement; outer; outer = outer.parentElement) {
+    const { left, right, top, bottom } = outer.getBoundingClientRect();
+    const outside = Math.max(left - box.left, box.right - right, top - box.top, box.bottom - bottom) > 1;
+    if (outside && getComputedStyle(outer).overflow !== "visible") return true;
+  }
+  return node.scrollWidth > node.clientWidth + 1;
+}).map((node) => node.textContent)"""
+
+
+def resize(page, width, height):
+    page.set_viewport_size({"width": width, "height": height})
+    page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
+
+def answers(kind):
+    responses = Response.objects.filter(trial__block__kind=kind).order_by("trial__number")
+    return [response.answer for response in responses]
+
+
+def keys(page, *names):
+    for name in names:
+        page.keyboard.press(name)
 
 
 def press(page, name):

@@ -5,22 +5,12 @@ from playwright.sync_api import expect
 
 from studies import design
 from studies.models import Participant, Response, Study, Trial
-from tests.browser.steps import PHONE, assert_accessible, at_trial, begin, press
+from tests.browser.steps import PHONE, answers, assert_accessible, at_trial, begin, keys, press
 from tests.builders import make_images, make_sets, open_study, opened, rating_study
 
 EVERY_FORMAT = ("exciting", "sharp", "moving", "interestingness")
 ARROWS = {"up": "Top", "down": "Bottom", "left": "Left", "right": "Right"}
 PROLIFIC_ID = "a1" * 12
-
-
-def answers(kind):
-    responses = Response.objects.filter(trial__block__kind=kind).order_by("trial__number")
-    return [response.answer for response in responses]
-
-
-def keys(page, *names):
-    for name in names:
-        page.keyboard.press(name)
 
 
 def finished(page):
@@ -41,20 +31,8 @@ def test_rating_with_pointer_and_keyboard_starts_with_nothing_chosen(new_page, l
     page.get_by_role("slider").click()
     press(page, "Next")
     at_trial(page, 2, 2)
-    keys(
-        page,
-        "Enter",
-        "Tab",
-        "Space",
-        "ArrowRight",
-        "ArrowRight",
-        "4",
-        "2",
-        "Tab",
-        "End",
-        "ArrowLeft",
-        "Enter",
-    )
+    keys(page, "Enter", "Tab", "Space", "ArrowRight", "ArrowRight", "Enter", "4", "1")
+    keys(page, "End", "ArrowLeft", "Enter")
     finished(page)
     assert answers("rating") == [
         {"ratings": {"exciting": 2, "sharp": 5, "moving": None, "interestingness": 50}},
@@ -234,12 +212,3 @@ def test_a_participant_withdraws_in_the_middle(page, live_server, study):
     press(page, "Erase my answers")
     expect(page.get_by_text("You have withdrawn")).to_be_visible()
     assert not Participant.objects.exists()
-
-
-def test_a_digit_gives_the_number_that_a_point_shows(page, live_server, project):
-    project.attributes.filter(key="sharp").update(minimum=0, maximum=10)
-    begin(page, live_server.url + opened(rating_study(make_images(project, 1), ["sharp"])).entry_path)
-    expect(page.get_by_role("radio").first).to_be_visible()
-    keys(page, "7", "Enter")
-    finished(page)
-    assert answers("rating") == [{"ratings": {"sharp": 7}}]

@@ -36,6 +36,14 @@ def test_an_old_browser_is_turned_away_before_consent_with_the_way_back(page, li
     assert not Participant.objects.exists()
 
 
+def test_without_a_code_for_that_they_are_told_what_to_do(page, live_server, draft):
+    design.set_recruitment(draft, "prolific", {"completed": "DONE"}, by="")
+    AGES["Chrome 91"](page)
+    page.goto(f"{live_server.url}{opened(draft).entry_path}?PROLIFIC_PID={'a1' * 12}")
+    press(page, "Leave the study")
+    expect(page.get_by_text("go back to Prolific and return")).to_be_visible()
+
+
 def test_the_script_that_turns_them_away_has_none_of_the_usual_newer_syntax():
     code = re.sub(
         r"""'[^'\n]*'|"[^"\n]*"|//.*|/\*[\s\S]*?\*/""",

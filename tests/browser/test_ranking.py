@@ -4,15 +4,21 @@ import pytest
 from playwright.sync_api import expect
 
 from studies.models import Incident, Participant, Response
-from tests.browser.steps import PHONE, at_trial, begin, press, rank, rank_trials
+from tests.browser.steps import (
+    BLOCK_STORAGE,
+    CUT_OFF,
+    PHONE,
+    at_trial,
+    begin,
+    keys,
+    press,
+    rank,
+    rank_trials,
+    resize,
+)
 from tests.builders import make_sets, open_study
 
 ANSWERS = "**/answer"
-BLOCK_STORAGE = """
-for (const name of ["localStorage", "sessionStorage"])
-  Object.defineProperty(window, name, { get() { throw new DOMException("blocked", "SecurityError"); } });
-Object.defineProperty(document, "cookie", { get: () => "", set() {} });
-"""
 
 
 @pytest.fixture
@@ -160,3 +166,21 @@ def test_a_second_tab_takes_over_and_its_first_trial_is_marked(page, link):
     rank_trials(second, [1, 2, 3, 4], 4)
     expect(second.locator("#code")).to_be_visible()
     assert [response.viewing.get("resumed") for response in rankings()] == [True, None, None, None]
+
+
+@pytest.mark.parametrize("size", [3, 8])
+def test_rank_words_of_any_length_are_shown_whole_and_move_no_image(page, live_server, project, size):
+    words = {"first_label": "W" * 40, "last_label": "am allerschwierigsten wiederzuerkennende"}
+    study = open_study(make_sets(project, 2, conditions="abcdefgh"[:size]), words)
+    begin(page, live_server.url + study.entry_path)
+    at_trial(page, 1, 2)
+    for width, height in [(320, 568), (720, 340), (1920, 1000)]:
+        resize(page, width, height)
+        before = page.locator(".card img").first.bounding_box()
+        for letter in "abcdefg"[: size - 1]:
+            assert page.evaluate(CUT_OFF, ".rank, .meanings span, .prompt span") == []
+            keys(page, letter)
+        assert page.evaluate(CUT_OFF, ".rank, .meanings span, .button") == []
+        assert all(word in page.locator(".task").inner_text() for word in words.values())
+        assert page.locator(".card img").first.bounding_box() == before
+        keys(page, *["Backspace"] * (size - 1))

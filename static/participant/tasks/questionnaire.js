@@ -1,4 +1,4 @@
-import { actions, element, prose, say, sheet } from "../dom.js";
+import { actions, button, element, prose, say, sheet } from "../dom.js";
 
 function field({ key, text, type, options }, block) {
   if (type === "choice") {
@@ -15,18 +15,30 @@ function field({ key, text, type, options }, block) {
   return element("div", { className: "question" }, element("label", { htmlFor: id }, text), input);
 }
 
-export const run = ({ block }) =>
+// The answer is final, so only the button sends it. Enter in a field goes on to the next question.
+function onkeydown(event) {
+  if (event.key !== "Enter" || !event.target.matches("input")) return;
+  event.preventDefault();
+  const next = event.target.closest(".question").nextElementSibling;
+  (next.querySelector("input:checked") ?? next.querySelector("input, textarea"))?.focus();
+}
+
+export const run = ({ block, draft }) =>
   new Promise((resolve) => {
-    function onsubmit(event) {
-      event.preventDefault();
-      const given = new FormData(event.target);
+    const form = element(
+      "form",
+      { onkeydown, onsubmit: (event) => event.preventDefault(), oninput: () => draft.keep(entered()) },
+      ...block.questions.map((question) => field(question, block)),
+      actions(button(say("continue"), () => form.reportValidity() && submit(), "primary")),
+    );
+    const entered = () => Object.fromEntries(new FormData(form));
+    function submit() {
       const value = ({ key, type }) => {
-        const text = given.get(key)?.replace(/[\r\0]/g, "").trim();
+        const text = entered()[key]?.replace(/[\r\0]/g, "").trim();
         return !text ? null : type === "number" ? Number(text) : text;
       };
       resolve(Object.fromEntries(block.questions.map((question) => [question.key, value(question)])));
     }
-    const fields = block.questions.map((question) => field(question, block));
-    const submit = actions(element("button", { className: "button primary" }, say("continue")));
-    sheet(block.title, prose(block.html), element("p", {}, say("optional")), element("form", { onsubmit }, ...fields, submit));
+    for (const [key, text] of Object.entries(draft.kept ?? {})) form.elements.namedItem(key).value = text;
+    sheet(block.title, prose(block.html), element("p", {}, say("optional")), form);
   });

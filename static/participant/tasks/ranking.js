@@ -1,6 +1,7 @@
 // Choose the images from first to last. Nothing is ranked until the participant chooses it.
 
-import { actions, button, element, heading, say, show } from "../dom.js";
+import { actions, button, element, heading, keepArranged, say, show } from "../dom.js";
+import { keyOf } from "../keys.js";
 import { fit } from "../layout.js";
 
 const LETTERS = "ABCDEFGH";
@@ -51,19 +52,24 @@ export const run = ({ block, images, signal }) =>
         ),
       ),
     );
-    const prompt = element("p", { className: "prompt", role: "status" });
+    const words = { 1: block.first, [images.length]: block.last };
+    const worded = (rank) => `${rank} · ${words[rank]}`;
+    const meanings = element("p", { className: "meanings" }, ...Object.keys(words).map((rank) => element("span", {}, worded(rank))));
+    const step = element("span", { role: "status" });
+    const prompt = element("p", { className: "prompt" }, step);
+    // It takes the room of its longest texts from the start.
+    Object.assign(prompt.dataset, { next: isPair ? "" : say("choose_next", { label: block.first }), last: say("ranked") });
     const undoButton = button(say("undo"), undo);
     const nextButton = button(say("next"), finish, "primary");
 
     function refresh() {
       for (const position of positions) {
         const rank = order().indexOf(position) + 1;
-        const word = { 1: ` · ${block.first}`, [images.length]: ` · ${block.last}` }[rank] ?? "";
-        ranks[position].textContent = rank ? `${rank}${word}` : "";
+        ranks[position].textContent = words[rank] && meanings.hidden ? worded(rank) : rank || "";
         cards[position].setAttribute("aria-pressed", rank > 0);
       }
-      const step = chosen.length ? "choose_next" : "choose_first";
-      prompt.textContent = say(isComplete() ? "ranked" : step, { label: block.first });
+      const choosing = chosen.length ? "choose_next" : "choose_first";
+      step.textContent = say(isComplete() ? "ranked" : choosing, { label: block.first });
       undoButton.disabled = !chosen.length;
       nextButton.disabled = !isComplete();
       if (isComplete()) nextButton.focus({ preventScroll: true });
@@ -71,8 +77,7 @@ export const run = ({ block, images, signal }) =>
 
     function onKey(event) {
       if (event.repeat) return event.preventDefault();
-      if (event.ctrlKey || event.metaKey || event.altKey) return;
-      const key = event.key.toUpperCase();
+      const key = keyOf(event).toUpperCase();
       const position = positions.find((each) => key === LETTERS[each] || key === String(each + 1));
       if (position !== undefined) choose(position);
       else if (key === "BACKSPACE") undo();
@@ -85,8 +90,22 @@ export const run = ({ block, images, signal }) =>
     const letters = [...LETTERS.slice(0, images.length)].join(" ");
     const keys = element("p", { className: "keys" }, say(isPair ? "pair_keys" : "ranking_keys", { letters }));
     const controls = element("div", { className: "controls" }, prompt, !isPair && actions(undoButton, nextButton), keys);
-    refresh();
-    show(element("div", { className: "task" }, heading(block.title), stage, controls));
-    fit(stage, images, CAPTION_PX, signal);
+    show(element("div", { className: "task" }, heading(block.title), stage, meanings, controls));
+    const refit = fit(stage, images, CAPTION_PX, signal);
+
+    function fitsCaption(rank) {
+      ranks[0].textContent = worded(rank);
+      return ranks[0].offsetWidth < cards[0].offsetWidth;
+    }
+
+    // Rank words that are too long to stand under a picture get a line of their own.
+    keepArranged(() => {
+      meanings.hidden = true;
+      refresh();
+      refit();
+      meanings.hidden = isPair || Object.keys(words).every(fitsCaption);
+      refresh();
+      refit();
+    }, signal);
     addEventListener("keydown", onKey, { signal });
   });

@@ -1,25 +1,25 @@
 // Rate one image on one or more attributes.
 
-import { actions, button, element, heading, say, show, sleep } from "../dom.js";
+import { actions, button, element, heading, keepArranged, say, show } from "../dom.js";
+import { expose } from "../frames.js";
 import { fit } from "../layout.js";
 import { scale, wordsOf } from "../scales.js";
+import { answerByKeys } from "../typing.js";
 
 const FIXATION_MS = 600;
-const frame = () => new Promise(requestAnimationFrame);
 
-// Shows the image for the whole number of frames nearest to `ms`, and resolves with the time it was up.
-async function expose(stage, ms, onShown) {
+async function flash(stage, ms, onShown) {
   stage.dataset.phase = "fixation";
-  await sleep(FIXATION_MS);
-  let before = await frame();
-  let now = await frame();
-  const start = now;
-  stage.dataset.phase = "image";
-  onShown();
-  do [before, now] = [now, await frame()];
-  while (now - start < ms - (now - before) / 2);
-  stage.dataset.phase = "blank";
-  return now - start;
+  const { shownMs, interrupted } = await expose({
+    leadInMs: FIXATION_MS,
+    ms,
+    show() {
+      stage.dataset.phase = "image";
+      onShown();
+    },
+    hide: () => (stage.dataset.phase = "blank"),
+  });
+  return { exposure_ms: shownMs, exposure_interrupted: interrupted };
 }
 
 export const notice = ({ block, trial, previous }) =>
@@ -52,35 +52,23 @@ export const run = ({ block, trial, images, signal, viewing, startClock }) =>
     const onchange = () => unanswered()?.node.scrollIntoView({ block: "nearest", behavior: "smooth" });
     const handlers = { oninput: refresh, onclick: refresh, onchange };
     const panel = element("fieldset", { className: "panel", ...handlers }, ...scales.map(({ node }) => node));
-
-    function onKey(event) {
-      if (event.ctrlKey || event.metaKey || event.altKey || panel.disabled) return;
-      // A digit answers the first open scale: by its number where points show one, and else from the left.
-      const open = unanswered() ?? scales.at(-1);
-      const points = [...open.node.querySelectorAll(".points input")];
-      const numbered = block.attributes[open.key].format === "bipolar";
-      const point = points.find(({ value }, index) => event.key === (numbered ? value : String(index + 1)));
-      if (point && !event.repeat) {
-        point.checked = true;
-        point.focus();
-        refresh();
-      } else if (event.key === "Enter" && !event.repeat && !event.target.closest("button")) finish();
-    }
+    const hint = element("p", { className: "keys", role: "status" });
 
     images[0].alt = say("picture_to_rate");
     const [picture, afterwards] = images;
     afterwards?.classList.add("afterwards");
     const stage = element("div", { className: "stage" }, element("div", { className: "cards" }, picture), afterwards);
-    const questions = element("div", { className: "questions" }, panel, actions(next));
+    const questions = element("div", { className: "questions" }, panel, actions(next), hint);
     const layout = element("div", { className: `rating ${scales.length > 1 ? "several" : "one"}` }, stage, questions);
     refresh();
+    answerByKeys({ scales, hint, finish, signal });
     show(element("div", { className: "task" }, heading(block.title), layout));
+    keepArranged(() => scales.forEach(({ arrange }) => arrange?.()), signal);
     fit(stage, [picture], 0, signal);
-    addEventListener("keydown", onKey, { signal });
     if (block.exposure_ms) {
       panel.disabled = true;
-      expose(stage, block.exposure_ms, startClock).then((achieved) => {
-        viewing.exposure_ms = achieved;
+      flash(stage, block.exposure_ms, startClock).then((achieved) => {
+        Object.assign(viewing, achieved);
         panel.disabled = false;
       });
     }

@@ -1,6 +1,7 @@
 // Say where the gap in a ring is.
 
 import { actions, button, element, heading, say, show } from "../dom.js";
+import { keyOf } from "../keys.js";
 import { fit } from "../layout.js";
 
 const ARROWS = { left: "←", up: "↑", down: "↓", right: "→" };
@@ -19,9 +20,9 @@ export const run = ({ images, signal }) =>
     const unseen = button(say("unseen"), () => resolve({ gap: "unseen" }));
     show(element("div", { className: "task plates" }, heading(say("where_gap")), stage, actions(...choices, unseen)));
     fit(stage, images, 0, signal);
-    const onKey = ({ key, repeat }) => {
-      const gap = key.replace("Arrow", "").toLowerCase();
-      if (!repeat && key.startsWith("Arrow")) resolve({ gap });
+    const onKey = (event) => {
+      const key = keyOf(event);
+      if (!event.repeat && key.startsWith("Arrow")) resolve({ gap: key.replace("Arrow", "").toLowerCase() });
     };
     addEventListener("keydown", onKey, { signal });
   });
