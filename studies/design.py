@@ -8,7 +8,6 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.text import slugify
 
-from cogsite.deleting import delete_in_bulk
 from cogsite.errors import InputError
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import cancel
@@ -17,6 +16,7 @@ from studies import coverage
 from studies.blocks import TYPES
 from studies.blocks.image_task import ImageTask
 from studies.blocks.pages import CONSENT_TEXT, RANKING_INSTRUCTIONS, RATING_INSTRUCTIONS
+from studies.deletion import discard
 from studies.models import Attribute, Block, Collection, Example, Participant, Project, Slot, Study
 from studies.models.design import MAX_TARGET
 from studies.starters import follow_language
@@ -39,7 +39,8 @@ def lock(study: Study | int) -> Study:
 def lock_for(participant: Participant) -> Study:
     """Lock the study and bring the participant up to date. Raises DoesNotExist for someone just erased."""
     study = lock(participant.study_id)
-    participant.refresh_from_db()
+    # From the study's own, as a discarded rehearsal leaves it before its rows go.
+    participant.refresh_from_db(from_queryset=study.participants.all())
     participant.study = study
     return study
 
@@ -105,7 +106,7 @@ def change_block(block: Block, values: dict[str, Any], *, by: str) -> None:
 @transaction.atomic
 def remove_block(block: Block, *, by: str) -> None:
     _changing(block.study, f"Removed “{block}”.", by)
-    block.delete()
+    discard(Block.objects.filter(pk=block.pk))
     _renumber(list(block.study.blocks.all()))
 
 
@@ -255,7 +256,7 @@ def _changing(study: Study, what: str, by: str) -> None:
         )
     # Their plans no longer match. A platform's test visit that finished may have been a real person.
     rehearsed = study.participants.filter(kind__in=[Participant.Kind.SIMULATED, Participant.Kind.PREVIEW])
-    delete_in_bulk(rehearsed.filter(Q(platform=Participant.ANONYMOUS) | Q(finished_at=None)))
+    discard(rehearsed.filter(Q(platform=Participant.ANONYMOUS) | Q(finished_at=None)))
     set_aside(study)
     Slot.objects.filter(block__study=study).delete()
     cancel(Job.objects.filter(subject=study.job_subject))

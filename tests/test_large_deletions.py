@@ -17,11 +17,11 @@ from cogsite.jobs import attempts, queues
 from cogsite.jobs.models import Job
 from revision import runs
 from revision.models import Result, Run
-from studies import deletion
+from studies import deletion, design
 from studies.copying import unpacking
 from studies.copying.imports import start_import
 from studies.copying.packing import write_archive
-from studies.models import Collection, Participant, Project, Response, Stimulus, Study, Trial
+from studies.models import Block, Collection, Participant, Project, Response, Stimulus, Study, Trial
 from studies.simulation import start_simulation
 from tests.builders import (
     Visitor,
@@ -164,6 +164,17 @@ def test_a_new_rehearsal_replaces_a_large_one_at_once(draft):
     run_jobs()
     assert Participant.objects.get().study == draft
     assert Trial.objects.count() == trials / 8
+
+
+def test_a_block_with_a_large_rehearsal_is_removed_at_once(draft):
+    start_simulation(study=draft, participants=8, by="")
+    run_jobs()
+    trials = Trial.objects.count()
+    design.remove_block(draft.blocks.get(kind="ranking"), by="")
+    assert Trial.objects.count() == trials
+    assert (draft.participants.count(), draft.blocks.count()) == (0, 2)
+    run_jobs()
+    assert (Trial.objects.count(), Block.objects.count(), Study._base_manager.get()) == (0, 2, draft)
 
 
 @pytest.fixture
