@@ -126,6 +126,3 @@ def _resume(participant: Participant) -> Participant:
             participant.incidents.create(kind=Incident.Kind.RESUMED, gap_s=gap_s)
             places.note_return(study, participant)
     return participant
-
-
-stock_slots = coverage.stock
