@@ -16,7 +16,7 @@ from cogsite.naming import first_free
 from studies.blocks import RATING
 from studies.cells import guard_cell
 from studies.exports.answers import Selection
-from studies.models import Response, Trial
+from studies.models import Trial
 from studies.tables import clean_cell
 
 
@@ -64,9 +64,12 @@ def block_means(selection: Selection, included: Collection[int], *, name: str) -
 
 
 def _screens(selection: Selection) -> pd.DataFrame:
-    answered = Response.objects.filter(trial__block=selection.block, trial__participant__kind=selection.kind)
-    texts = [Cast(field, TextField()) for field in ("trial__plan", "answer")]
-    rows = answered.order_by("trial").values_list("trial__participant", "trial__kind", *texts)
+    # From the block's trials, whose index has them in order already.
+    answered = Trial.objects.filter(
+        block=selection.block, participant__kind=selection.kind, response__isnull=False
+    )
+    texts = [Cast(field, TextField()) for field in ("plan", "response__answer")]
+    rows = answered.order_by("pk").values_list("participant", "kind", *texts)
     return pd.DataFrame(list(rows), columns=["participant", "kind", "plan", "answer"], dtype=object)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -20,6 +21,15 @@ class Attribute:
     declared: bool
     """Whether low and high are the ends of its scale, and not merely of the values seen."""
     rated: int
+
+
+class _Stored(msgspec.Struct):
+    name: str
+    images: tuple[str, ...]
+    attributes: tuple[Attribute, ...]
+    values: msgspec.Raw
+    simulated: bool
+    notes: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,15 +81,14 @@ class DataSet:
 
     @classmethod
     def from_bytes(cls, content: bytes) -> "DataSet":
-        stored = msgspec.json.decode(content)
-        return cls(
-            stored["name"],
-            tuple(stored["images"]),
-            tuple(Attribute(**attribute) for attribute in stored["attributes"]),
-            np.array(stored["values"], dtype=float),
-            stored["simulated"],
-            tuple(stored["notes"]),
-        )
+        stored = msgspec.json.decode(content, type=_Stored)
+        # As one list, since a list for each image would keep the garbage collector busy.
+        cells = msgspec.json.decode(b"[%b]" % bytes(stored.values).translate(None, b"[]"))
+        values = np.array(cells, dtype=float).reshape(-1, len(stored.attributes))
+        data_set = cls(stored.name, stored.images, stored.attributes, values, stored.simulated, stored.notes)
+        # A model keeps a copy of each table, and encoding one again takes as long as reading it.
+        vars(data_set)["_encoded"] = content
+        return data_set
 
     def with_scale(self, low: float, high: float) -> "DataSet":
         """With this range declared for every attribute that has none."""
@@ -92,6 +101,10 @@ class DataSet:
         return replace(self, attributes=tuple(attributes))
 
     def to_bytes(self) -> bytes:
+        return self._encoded
+
+    @cached_property
+    def _encoded(self) -> bytes:
         # msgspec writes NaN as null.
         return msgspec.json.encode(self.preview(0) | {"images": self.images, "values": self.values.tolist()})
 

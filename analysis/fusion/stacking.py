@@ -17,7 +17,7 @@ from cogsite.wording import counted, flag, name_some
 MIN_IMAGES = 10
 MAX_ATTRIBUTES = 80
 
-_EXTENSION = re.compile(r"\.(jpe?g|png|webp|gif|bmp|tiff?|heic|avif)$")
+_EXTENSION = re.compile(r"\.(jpe?g|png|webp|gif|bmp|tiff?|heic|avif)(?=\0)")
 
 
 def stack_data_sets(
@@ -55,6 +55,7 @@ def stack_data_sets(
         source = pd.DataFrame(own_columns, frames[name].index).dropna(how="all")
         sources[name] = source.add_prefix(f"{name}: ", axis="index") if settings.separate_images else source
     rows = pd.concat(sources.values())[list(by_attribute)]
+    table = rows.groupby(level=0, sort=False).mean()
     warnings = [f"{data_set.name}: {note}" for data_set in data_sets for note in data_set.notes]
     if guessed:
         warnings.append(
@@ -62,7 +63,7 @@ def stack_data_sets(
             "no range was declared. That can distort the result: give the ends of each scale."
         )
     return Stack(
-        table=rows.groupby(level=0, sort=False).mean(),
+        table=table,
         sources=sources,
         ranges=ranges,
         guessed_scales=guessed,
@@ -73,8 +74,8 @@ def stack_data_sets(
         simulated=any(data_set.simulated for data_set in data_sets),
         warnings=[
             *warnings,
-            *_merging_warnings(rows.index),
-            *_spelling_warnings(rows.index),
+            *(_merging_warnings(rows.index) if len(table) < len(rows) else []),
+            *_spelling_warnings(table.index.tolist()),
             *_simulation_warnings(data_sets),
         ],
     )
@@ -100,7 +101,10 @@ def check_analysable(table: pd.DataFrame) -> None:
 def check_not_redundant(table: pd.DataFrame) -> None:
     complete = table.dropna()
     if len(complete) > table.shape[1] and all(_varies(complete[name]) for name in complete):
-        values, vectors = np.linalg.eigh(complete.corr())
+        scores = complete.to_numpy()
+        scores = (scores - scores.mean(axis=0)) / scores.std(axis=0)
+        # Not by BLAS, whose threads wait for each other on a busy machine.
+        values, vectors = np.linalg.eigh(np.einsum("ij,ik->jk", scores, scores) / len(scores))
         if values[0] < SINGULAR:
             names = name_some(list(table.columns[np.abs(vectors[:, 0]) > 0.01]), 8)
             raise InputError(f"One of {names} is a copy or a sum of the others. Remove it, or leave it out.")
@@ -115,7 +119,8 @@ def _unusable(match: Match, ratings: pd.Series) -> str | None:
 
 
 def _varies(ratings: pd.Series) -> bool:
-    return bool(ratings.min() < ratings.max())
+    values = ratings.to_numpy()
+    return bool(np.fmin.reduce(values, initial=np.inf) < np.fmax.reduce(values, initial=-np.inf))
 
 
 def _scale_ends(parts: list[tuple[Match, pd.Series]]) -> tuple[list[tuple[float, float]], bool]:
@@ -147,8 +152,6 @@ def _rescaled(ratings: pd.Series, own: tuple[float, float], shared: tuple[float,
 
 def _merging_warnings(images: pd.Index) -> list[str]:
     merged = list(images[images.duplicated()].unique())
-    if not merged:
-        return []
     return [
         f"The data sets share {counted(len(merged), 'image name')} ({name_some(merged, 2)}). Each is one "
         "row, with the mean of any attribute rated twice. If these are different pictures, keep the "
@@ -156,10 +159,14 @@ def _merging_warnings(images: pd.Index) -> list[str]:
     ]
 
 
-def _spelling_warnings(images: pd.Index) -> list[str]:
+def _spelling_warnings(images: list[str]) -> list[str]:
+    # As one text, which is several times faster than name by name.
+    text = unicodedata.normalize("NFKC", "\0".join(image.replace("\0", "") for image in images)).casefold()
+    plain_names = _EXTENSION.sub("", text + "\0").split("\0")
+    if len(set(plain_names)) == len(plain_names):
+        return []
     first_spelling: dict[str, str] = {}
-    for image in images.tolist():
-        plain = _EXTENSION.sub("", unicodedata.normalize("NFKC", image).casefold())
+    for image, plain in zip(images, plain_names, strict=False):
         if first_spelling.setdefault(plain, image) != image:
             pair = name_some([first_spelling[plain], image])
             return [f"{pair} count as different images. If they are one, spell such names alike."]

@@ -33,6 +33,8 @@ class FileIndex:
 def _steps_up(path: str) -> Steps:
     """pathlib would take several times as long, which shows with 20,000 files."""
     steps = clean_cell(path).replace("\\", "/").split("/")
+    if "" not in steps and "." not in steps:
+        return tuple(reversed(steps))
     root = () if steps[0] else ("/",)
     return (*(step for step in reversed(steps) if step not in ("", ".")), *root) or ("",)
 

@@ -89,14 +89,13 @@ def start_prediction(*, predictor: Analysis, collection: Collection) -> Analysis
     _check_usable(collection, predictor.project)
     if not predictors_of(predictor.project).filter(pk=predictor.pk).exists():
         raise InputError("This report holds no predictor.")
-    images = [_reference(*row) for row in collection.kept_stimuli.values_list(*_REFERENCED)]
-    inputs = {
-        _IMAGES: json.dumps(images).encode(),
-        PREDICTOR_FILE: files.read(predictor.results[PREDICTOR_FILE]),
-    }
-    title = f"Predicted {name_some(predictor.parameters['targets'], 3)} for {collection}"
-    parameters = {"collection": collection.pk, "predictor": predictor.pk}
-    return _start(PREDICTION, [predictor], title, parameters, inputs)
+    return PREDICTION.start(
+        project=predictor.project,
+        title=f"Predicted {name_some(predictor.parameters['targets'], 3)} for {collection}"[:500],
+        simulated=predictor.simulated,
+        parameters={"collection": collection.pk, "predictor": predictor.pk},
+        sources=inherited(predictor),
+    )
 
 
 def start_attribute_comparison(
@@ -190,6 +189,20 @@ def _train(analysis: Analysis, inputs: Files, report: Report) -> Files:
     return training_files(training, images.pictures, title=analysis.title, ceilings=ceilings)
 
 
+def _gather_for_prediction(analysis: Analysis) -> Files:
+    """A predictor can hold 100 MB, which is too much to copy while the researcher waits."""
+    predictor = predictors_of(analysis.project).filter(pk=analysis.parameters["predictor"]).first()
+    collection = analysis.project.collections.filter(pk=analysis.parameters["collection"]).first()
+    if predictor is None or collection is None:
+        raise InputError("The predictor or the collection was deleted before this report could read it.")
+    _check_usable(collection, analysis.project)
+    images = [_reference(*row) for row in collection.kept_stimuli.values_list(*_REFERENCED)]
+    return {
+        _IMAGES: json.dumps(images).encode(),
+        PREDICTOR_FILE: files.read(predictor.results[PREDICTOR_FILE]),
+    }
+
+
 def _predict(analysis: Analysis, inputs: Files, report: Report) -> Files:
     import pandas as pd
 
@@ -234,5 +247,12 @@ def _compare(analysis: Analysis, inputs: Files, report: Report) -> Files:
 
 
 TRAINING = AnalysisKind("predictor", "Predictor", _train, queue=REVISION)
-PREDICTION = AnalysisKind("predictions", "Model predictions", _predict, queue=REVISION, predicted=True)
+PREDICTION = AnalysisKind(
+    "predictions",
+    "Model predictions",
+    _predict,
+    gather=_gather_for_prediction,
+    queue=REVISION,
+    predicted=True,
+)
 ATTRIBUTES = AnalysisKind("from_attributes", "Prediction from ratings", _compare)
