@@ -8,6 +8,7 @@ from pathlib import Path
 from django.http import FileResponse, HttpResponseBase
 from django.template.loader import render_to_string
 
+from analysis import marked_visits
 from analysis.models import Analysis
 from analysis.sources import Standing, standing_of
 from studies import files
@@ -22,13 +23,19 @@ class Handout:
 
     @property
     def names(self) -> list[str]:
-        return [*self.analysis.files, *([NOTICE] if self.analysis.results and self.standing.notices else [])]
+        added = {marked_visits.FILE: self.standing.tests, NOTICE: self.standing.notices}
+        return [
+            *self.analysis.files,
+            *(name for name, content in added.items() if content and self.analysis.results),
+        ]
 
     def amended(self, name: str) -> bytes | None:
         """None for a file that goes out as it is stored."""
         standing = self.standing
         if name == NOTICE:
             return "\n\n".join([self.analysis.title, standing.dated, *standing.notices]).encode() + b"\n"
+        if name == marked_visits.FILE:
+            return marked_visits.as_csv(standing.tests)
         if name == PAGE:
             return self.page(notices=standing.notices)
         if name == SUMMARY and standing.data_as_of:
@@ -42,6 +49,9 @@ class Handout:
         if not self.standing.dated:
             return page
         top = render_to_string("reports/standing.html", {"dated": self.standing.dated, "notices": notices})
+        if visits := self.standing.tests:
+            listing = render_to_string("reports/test_visits.html", {"visits": visits})
+            page = page.replace(b"<!-- tests -->", listing.encode(), 1)
         return page.replace(b"<main>", b"<main>" + top.encode(), 1)
 
     def download(self, name: str, *, saved_as: str) -> HttpResponseBase:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import msgspec
 from django.utils import dateformat, timezone
 
+from analysis.marked_visits import MarkedVisit, marked_visits
 from analysis.models import Analysis, Dataset
 from cogsite.wording import counted, listed
 from studies.exports.answers import Selection
@@ -37,9 +38,11 @@ class Source(msgspec.Struct, omit_defaults=True):
     included: list[int]
     # The name of the data set through which the answers came, as means.
     data_set: str = ""
-    # Only a report on single answers has these: whom it also shows put back, and who else is in its table.
+    # Only a report on single answers has these: whom it also shows put back, who else is in its table,
+    # and the tests that it lists.
     excluded: list[int] = []
     others: list[int] = []
+    tests: list[MarkedVisit] = []
     # Worked out afterwards, for a study whose history shows that it may be wrong.
     inexact: bool = False
 
@@ -85,6 +88,8 @@ class Standing:
     # The studies that would now give other numbers.
     changed: list[Study]
     notices: list[str]
+    # The visits that had been marked as tests by then.
+    tests: list[MarkedVisit]
 
     @property
     def out_of_date(self) -> bool:
@@ -107,6 +112,7 @@ class _Now:
     excluded: set[int]
     # Of every kind: someone whose visit was marked as a test has not been erased.
     existing: set[int]
+    tests: list[MarkedVisit]
 
 
 class Standings:
@@ -135,8 +141,9 @@ class Standings:
                 "The stored table of single answers named someone who has been erased, so it was removed, "
                 "and this report cannot be run again from it. Its numbers and figures stay as they were."
             )
+        tests = [visit for source in sources for visit in source.tests]
         oldest = min((source.taken_at for source in sources), default=None)
-        return Standing(oldest, list(dict.fromkeys(changed)), notices)
+        return Standing(oldest, list(dict.fromkeys(changed)), notices, tests)
 
     def beside(self, results: Iterable[Result]) -> list[tuple[Result, Standing]]:
         return [(result, self.of(result)) for result in results]
@@ -157,7 +164,13 @@ def standing_of(result: Result) -> Standing:
 def _as_it_is(selection: Selection) -> _Now:
     people, study = people_of(selection), selection.study
     existing = set(study.participants.values_list("pk", flat=True))
-    return _Now(study, set(with_status(people, "complete")), set(with_status(people, "excluded")), existing)
+    return _Now(
+        study,
+        set(with_status(people, "complete")),
+        set(with_status(people, "excluded")),
+        existing,
+        marked_visits(selection),
+    )
 
 
 def _change(source: Source, now: _Now, result: Result) -> str:
@@ -178,7 +191,7 @@ def _change(source: Source, now: _Now, result: Result) -> str:
             f"“{now.study}” has changed {since}. It counted {counted(len(then), 'participant')} then and "
             f"counts {len(now.included):,} now ({said})."
         )
-    if not source.data_set and set(source.excluded) != now.excluded:
+    if not source.data_set and (set(source.excluded), source.tests) != (now.excluded, now.tests):
         return f"“{now.study}” has changed {since}. The same participants count, but the exclusions differ."
     return ""
 

@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 
 from analysis.analyses import AnalysisKind, Files
 from analysis.locking import lock_owners
+from analysis.marked_visits import marked_visits
 from analysis.models import Analysis
 from analysis.sources import Source, people_of, sources_of, to_stored, with_status
 from cogsite.errors import InputError
@@ -82,6 +83,7 @@ def _gather(build: Callable[[Selection], Table], analysis: Analysis) -> Files:
 
     content = b"".join(replace(table, rows=rows).csv())
     source.excluded = with_status(people, "excluded")
+    source.tests = marked_visits(selection)
     source.others = sorted(answered.difference(source.included, source.excluded))
     analysis.sources = to_stored(source)
     return {table.name: content}
@@ -116,14 +118,24 @@ def _shown(block: Block, selection: Selection) -> QuerySet[Stimulus]:
 
 @erasure.step
 def forget(participant: Participant) -> None:
-    """Remove the stored tables of answers that name a participant. Results name nobody, and stay."""
+    """Tables of answers that name the participant go. Results name nobody, and stay."""
     analyses = list(participant.study.analyses.defer("summary").select_for_update())
     # One that is being made may have read the participant's answers already. One that waits, or could be
     # retried, is locked, so that it cannot start and read them before this commits.
     jobs = Job.objects.filter(subject__in=[each.job_subject for each in analyses if not each.results])
     requeue(jobs.filter(pk__in=[job.pk for job in jobs.select_for_update().order_by("pk") if job.unfinished]))
     for analysis in analyses:
-        if analysis.inputs and any(source.names(participant) for source in sources_of(analysis)):
+        _remove(participant, analysis)
+
+
+def _remove(participant: Participant, analysis: Analysis) -> None:
+    for source in sources_of(analysis):
+        tests = [visit for visit in source.tests if visit.code != participant.code]
+        if tests != source.tests:
+            source.tests = tests
+            analysis.sources = to_stored(source)
+            analysis.save(update_fields=["sources"])
+        if analysis.inputs and source.names(participant):
             files.delete_on_commit(analysis.inputs.values())
             # A repeat that has no results yet takes the study's data as they are when it runs.
             changes: dict[str, Any] = {"repeatable": False} if analysis.results else {"sources": []}

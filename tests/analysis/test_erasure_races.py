@@ -1,13 +1,14 @@
 """An erasure beside everything that makes a report or a data set, in two threads on real connections."""
 
-import itertools
 import logging
-from concurrent.futures import ThreadPoolExecutor, wait
+from copy import copy
+from functools import partial
 
 import pytest
 from django.db import connection
 
 from analysis.analyses import KINDS
+from analysis.datasets import datasets_from_study, table_of
 from analysis.models import Analysis, Dataset
 from analysis.sources import sources_of, standing_of
 from analysis.study_reports import start_study_reports
@@ -15,9 +16,9 @@ from cogsite.jobs import attempts
 from cogsite.jobs.models import Job
 from studies import erasure
 from tests.builders import Visitor, admin_url, make_images, opened, rating_study, run_jobs, stored_files
+from tests.racing import interrupted
 
-# Long enough for the other side to finish, or to come to a lock.
-HEAD_START_S = 0.15
+SHARED_TABLES = ("analysis_", "jobs_job", "studies_response")
 
 
 @pytest.fixture
@@ -73,35 +74,16 @@ def making_a_data_set(study, admin):
     return pressing(admin, admin_url(study, "make_dataset"))
 
 
-def on_own_connection(work):
-    try:
-        return work()
-    finally:
-        connection.close()
+def statements_of(action):
+    statements = []
 
+    def note(execute, sql, *arguments):
+        statements.append(sql)
+        return execute(sql, *arguments)
 
-def interrupted(first, second, *, when):
-    """Does `first`, and starts `second` before the first query that `when` accepts. False if none was."""
-    with ThreadPoolExecutor(1) as pool:
-        started = []
-
-        def before_query(execute, sql, *arguments):
-            if not started and when(sql):
-                started.append(pool.submit(on_own_connection, second))
-                wait(started, HEAD_START_S)
-            return execute(sql, *arguments)
-
-        with connection.execute_wrapper(before_query):
-            first()
-        for future in started:
-            future.result()
-    return bool(started)
-
-
-def at_query(number, tables):
-    """Of those that name one of these tables."""
-    counter = itertools.count()
-    return lambda sql: any(table in sql for table in tables) and next(counter) == number
+    with connection.execute_wrapper(note):
+        action()
+    return statements
 
 
 def check_forgotten(leaver):
@@ -123,19 +105,32 @@ def check_forgotten(leaver):
 def test_an_erasure_at_any_moment_fails_nothing_and_leaves_no_name(
     prepare, erasure_first, survey, admin, caplog
 ):
-    tables = ("analysis_", "jobs_job", "studies_response")
-    for number in itertools.count():
+    def next_round():
         leaver = Visitor(survey).complete().row
         run_jobs()
-        work = prepare(survey, admin)
+        sides = [prepare(survey, admin), partial(erasure.erase, copy(leaver), by="")]
+        return leaver, *(reversed(sides) if erasure_first else sides)
 
-        def erase(pk=leaver.pk):
-            erasure.erase(survey.participants.get(pk=pk), by="")
-
-        sides = (erase, work) if erasure_first else (work, erase)
-        if not interrupted(*sides, when=at_query(number, tables)):
-            break
+    leaver, first, second = next_round()
+    moments = [
+        place for place, sql in enumerate(statements_of(first)) if any(each in sql for each in SHARED_TABLES)
+    ]
+    second()
+    check_forgotten(leaver)
+    assert len(moments) > 2
+    for moment in moments:
+        leaver, first, second = next_round()
+        assert interrupted(first, second, before=moment)
         check_forgotten(leaver)
-    assert number > 2
     # A job that deadlocks is tried again, and only its warning tells.
     assert [record.message for record in caplog.records if record.levelno >= logging.WARNING] == []
+
+
+def test_two_data_sets_made_at_once_get_different_names(survey):
+    make = partial(datasets_from_study, study=survey, simulated=False)
+    after_naming = (
+        next(place for place, sql in enumerate(statements_of(make)) if "analysis_dataset" in sql) + 1
+    )
+    assert interrupted(make, make, before=after_naming)
+    names = {(dataset.name, table_of(dataset).name) for dataset in Dataset.objects.all()}
+    assert names == {(name, name) for name in ("Survey", "Survey (2)", "Survey (3)")}

@@ -15,14 +15,15 @@ from analysis.fusion.reading import read_data_set
 from analysis.models import Analysis, Dataset
 from analysis.perception_jobs import EFA, plan_of, start_model
 from analysis.prediction import jobs
-from analysis.prediction.settings import Settings
+from analysis.prediction.settings import PREDICTOR_FILE, Settings
 from analysis.sources import standing_of
 from cogsite.api.tokens import issue_token
-from studies import design, erasure
+from studies import design, erasure, test_visits
 from studies.exports.answers import Selection
 from studies.exports.ratings import ratings_table
 from studies.quality import review
 from tests.builders import Visitor, admin_url, finished, make_images, opened, rating_study, run_jobs
+from tests.studies.test_erasure import stored_anywhere
 
 STAYS = "computed with those answers, and stay"
 
@@ -53,6 +54,10 @@ def survey(project):
 
 def exclude(participant):
     review.override(participant, use="exclude", reason="Asked us to", by="")
+
+
+def mark(participant, reason="Our own try"):
+    test_visits.mark(participant, reason=reason, by="")
 
 
 def everywhere(report, admin, api):
@@ -86,6 +91,8 @@ CHANGES = {
         lambda study, people: exclude(Visitor(study).complete().row),
         "the exclusions differ",
     ),
+    "test": (lambda study, people: mark(people[0]), "counts 2 now (1 no longer counted)"),
+    "unfinished test": (lambda study, people: mark(Visitor(study).enrol().row), "the exclusions differ"),
     "erasure": (lambda study, people: erasure.erase(people[0], by=""), STAYS),
 }
 
@@ -139,6 +146,29 @@ def test_erasing_someone_who_did_not_count_removes_only_tables_that_name_them(st
     assert (report.inputs, standing_of(report).changed) == ({}, [])
 
 
+@pytest.mark.parametrize("kind", ["study", "survey"])
+def test_a_report_lists_the_visits_marked_as_tests_until_they_are_erased(kind, request, admin, api):
+    study = request.getfixturevalue(kind)
+    first, second, _, _ = (Visitor(study).complete().row for _ in range(4))
+    mark(first, "=<b>Ours</b>")
+    mark(second)
+    report = finished(admin.post(admin_url(study, "make_report")))
+    assert standing_of(report).notices == []
+    test_visits.unmark(second, by="")
+    report = finished(admin.post(admin_url(report, "run_again")))
+
+    def listings():
+        table = api.get(f"/api/v1/analyses/{report.pk}/files/test_visits.csv").getvalue().decode()
+        return everywhere(report, admin, api)["download"], table
+
+    page, table = listings()
+    assert f"{first.code}</th><td>=&lt;b&gt;Ours&lt;/b&gt;</td>" in page
+    assert f"{first.code},'=<b>Ours</b>,20" in table
+    erasure.erase(first, by="")
+    assert [(first.code in text, second.code in text) for text in listings()] == [(False, True)] * 2
+    assert stored_anywhere(first.code) == []
+
+
 def test_an_erasure_reads_no_stored_file(people, report, monkeypatch):
     monkeypatch.delattr("studies.files.read")
     erasure.erase(people[0], by="")
@@ -167,6 +197,10 @@ def test_a_data_set_and_all_that_is_built_on_it_say_what_stays(survey, admin, ap
             dataset=dataset, others=[], target="sharp", leave_out=[], settings=Settings()
         ),
     ]
+    # Training takes too long, and starting a prediction does not open the file.
+    built[0].results = {PREDICTOR_FILE: built[0].inputs["ratings.json"]}
+    built[0].save()
+    built.append(jobs.start_prediction(predictor=built[0], collection=collection))
     erasure.erase(survey.participants.first(), by="")
     for url in (dataset.get_absolute_url(), *(each.get_absolute_url() for each in built)):
         assert STAYS in admin.get(url).text
@@ -180,6 +214,16 @@ def test_a_data_set_and_all_that_is_built_on_it_say_what_stays(survey, admin, ap
     assert [bool(standing_of(each).notices) for each in Dataset.objects.all()] == [False, True]
     survey.delete()
     assert "has been deleted" in admin.get(dataset.get_absolute_url()).text
+
+
+def test_a_prediction_whose_predictor_is_deleted_while_it_waits_says_so(project):
+    predictor = project.analyses.create(
+        kind="predictor", results={PREDICTOR_FILE: ""}, parameters={"targets": ["sharp"]}
+    )
+    prediction = jobs.start_prediction(predictor=predictor, collection=make_images(project, 1))
+    predictor.delete()
+    run_jobs()
+    assert "was deleted before this report could read it" in prediction.jobs.get().error
 
 
 def test_a_model_is_fitted_again_to_its_studys_current_means(survey, project, admin, api):
