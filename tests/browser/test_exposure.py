@@ -71,7 +71,7 @@ def recorded(study):
         (16, {"hz": 30}, 1),
         (100, {"hz": 144}, 14),
         (107, {"hz": 60, "rounded": True}, 6),
-        (100, {"hz": 60, "stalls": {"picture 1": 3}}, 6),
+        (100, {"hz": 60, "stalls": {"picture 1": 4}}, 6),
         (100, {"hz": 60, "stalls": {f"cross {number}": 2 for number in range(2, 40, 2)}}, 6),
         (100, {"hz": 60, "heldUp": 3.01}, 6),
         # Nothing can take the picture down during a stall, so the record must say so.

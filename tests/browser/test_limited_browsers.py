@@ -37,7 +37,7 @@ def test_an_old_browser_is_turned_away_before_consent_with_the_way_back(page, li
 
 
 def test_without_a_code_for_that_they_are_told_what_to_do(page, live_server, draft):
-    design.set_recruitment(draft, "prolific", {"completed": "DONE"}, by="")
+    design.set_recruitment(draft, "prolific", {"completed": "DONE", "incompatible_device": ""}, by="")
     AGES["Chrome 91"](page)
     page.goto(f"{live_server.url}{opened(draft).entry_path}?PROLIFIC_PID={'a1' * 12}")
     press(page, "Leave the study")
