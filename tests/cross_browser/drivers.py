@@ -140,14 +140,10 @@ class WebKit(OverHttp):
     def start(self, proxy_port):
         # The toolbar would keep the window wider than a phone.
         self.write(".config/gtk-3.0/gtk.css", "* { min-width: 0; margin: 0; padding: 0; font-size: 1px; }")
-        self.spawn(
-            "xvfb-run",
-            "-a",
-            "-s",
-            "-screen 0 1600x1200x24",
-            program("WebKitWebDriver"),
-            f"--port={self.port}",
-        )
+        # GTK's overlay scrollbars, unlike a phone's, take clicks from what lies under them.
+        self.write(".config/gtk-3.0/settings.ini", "[Settings]\ngtk-overlay-scrolling = false")
+        screen = ["-a", "-s", "-screen 0 1600x1200x24"]
+        self.spawn("xvfb-run", *screen, program("WebKitWebDriver"), f"--port={self.port}")
         (binary,) = Path("/usr/lib").glob("*/webkit2gtk-4.1/MiniBrowser")
         arguments = ["--automation", f"--proxy=http://127.0.0.1:{proxy_port}", "--ignore-host=localhost"]
         if not self.storage:

@@ -26,6 +26,13 @@ PICTURES = """() => [...document.querySelectorAll("main img")]
     .map(({ x, y, width, height }) => [Math.round(x + width / 2), Math.round(y + height / 2)])"""
 
 DRAWN = "() => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)))"
+# The page scrolls smoothly to the next question, and a click aimed meanwhile would miss.
+AT_REST = f"""async (target) => {{
+    target.scrollIntoView({{ block: "nearest" }});
+    const before = target.getBoundingClientRect().top;
+    await ({DRAWN})();
+    return target.getBoundingClientRect().top === before;
+}}"""
 
 
 class Person:
@@ -45,7 +52,9 @@ class Person:
         self.wait("(text) => document.body.innerText.includes(text)", text)
 
     def click(self, name, group=""):
-        self.browser.click(self.wait(FIND, name, group))
+        target = self.wait(FIND, name, group)
+        self.wait(AT_REST, target)
+        self.browser.click(target)
 
     def fill(self, name, text):
         self.click(name)

@@ -11,7 +11,7 @@ from studies.words import words
 from tests.builders import COLOURS, TRIPLE, exported, make_sets, opened
 from tests.cross_browser.person import END, ENTER, LEFT, Person
 
-EVERY_FORMAT = ("exciting", "sharp", "moving", "interestingness")
+EVERY_FORMAT = ("exciting", "sharp", "moving", "warmth", "would_hang", "interestingness")
 COMMENT = "Schön, 3 <b>"
 HAS_STORAGE = """() => {
     try {
@@ -29,8 +29,12 @@ def every_block(project):
         design.add_block(study, kind, values, by="")
 
     def attributes(*keys):
-        return [attribute.snapshot() for attribute in project.attributes.filter(key__in=keys)]
+        return [project.attributes.get(key=key).snapshot() for key in keys]
 
+    for key, low, high, anchors in (("warmth", -3, 3, "Cold\nWarm"), ("would_hang", 0, 10, "Never\nSurely")):
+        project.attributes.create(
+            key=key, question=f"{key}?", format="bipolar", minimum=low, maximum=high, anchors=anchors
+        )
     study = design.create_task_study("ranking", collection=make_sets(project, 2), name="All", by="")
     pictures = make_sets(project, 1)
     add("screening", colour_vision=False)
@@ -73,25 +77,25 @@ def rank(person):
 
 
 def rate(person):
-    """By the pointer twice, and then by the keyboard."""
+    """The scales by pointer twice and then by keyboard. The slider is clicked, and moved with keys."""
     given = {}
-    for number, word, sharp, moving, values in (
-        (1, "Slightly", "Sharp", "Can’t tell", ["2", "5", "", "100"]),
-        (2, "Very", "Blurred", "Yes", ["4", "1", "1", "99"]),
-        (3, None, None, None, ["3", "4", "1", "98"]),
+    for number, answers, values in (
+        (1, ["Slightly", "Sharp", "Can’t tell", "Warm", "Never"], [2, 5, "", 3, 0]),
+        (2, ["Very", "Blurred", "Yes", "Cold", "Surely"], [4, 1, 1, -3, 10]),
+        (3, "340-210", [3, 4, 0, -2, 10]),
     ):
         person.at_trial(number, 3)
         (condition,) = conditions_shown(person)
-        if word:
-            person.click(word, "How exciting")
-            person.click(sharp, "blurred or sharp")
+        if isinstance(answers, str):
+            person.browser.type(answers)
         else:
-            person.browser.type("34")
-        person.click(moving or "Yes", "in motion")
+            for answer in answers:
+                person.click(answer)
         person.click("hold your attention")
-        person.browser.type([END, *[LEFT] * (number - 1)])
+        person.browser.type([END, *[LEFT] * number])
         person.click("Next")
-        given |= {(condition, key): value for key, value in zip(EVERY_FORMAT, values, strict=True)}
+        for key, value in zip(EVERY_FORMAT, [*values, 100 - number], strict=True):
+            given[condition, key] = str(value)
     return given
 
 
@@ -105,10 +109,12 @@ def rate_glimpses(person):
 
 
 def answer_questions(person):
-    person.fill("How old", "34")
+    """Enter sends nothing, and a reload loses nothing."""
+    person.fill("How old", "34" + ENTER)
     person.click("Non-binary", "gender")
     person.click("Right", "Which hand")
     person.fill("anything you would like", COMMENT)
+    person.browser.reload()
     person.click("Continue")
     return [{"age": 34, "gender": "non_binary", "q1": "Right", "comments": COMMENT}]
 
