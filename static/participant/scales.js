@@ -31,7 +31,7 @@ function bipolar(attribute) {
   const words = wordsOf(attribute);
   const end = { [attribute.minimum]: `, ${words[0]}`, [attribute.maximum]: `, ${words[1]}` };
   const point = (value) => radio(attribute.key, value, { text: `${value}`, spoken: `${value}${end[value] ?? ""}` });
-  return { parts: [element("div", { className: "points" }, ...valuesOf(attribute).map(point)), ends(words)] };
+  return { parts: [element("div", { className: "points bipolar" }, ...valuesOf(attribute).map(point)), ends(words)] };
 }
 
 // The points always stand in one row, lowest on the left, as the attention check says they do.
