@@ -100,8 +100,10 @@ export async function enrol() {
       body.consented = await askConsent();
       if (!body.consented) return leave("no_consent");
     } else {
+      const waits = WORTH_WAITING.includes(refused);
+      if (waits && exit.advice) exit.advice = "advice_wait";
       if (waitingFor !== refused) showExit({ ...exit, outcome: (waitingFor = refused) });
-      if (!WORTH_WAITING.includes(refused)) return null;
+      if (!waits) return null;
       body.consented = false;
       await sleep(RECHECK_MS);
     }

@@ -104,7 +104,7 @@ class Prolific(Platform):
         return _handing_in(participant.code_given) or self.way_back(participant.study, WRITE)
 
     def exit_before_enrolling(self, study: Study, outcome: Outcome) -> Exit:
-        return _handing_in(study.recruitment[outcome]) or self.way_back(study)
+        return _handing_in(study.recruitment.get(outcome, "")) or self.way_back(study)
 
     def home(self, study: Study) -> str:
         return SUBMISSIONS_URL
