@@ -48,7 +48,8 @@ def refuse_ignoring_verdicts(table: Table) -> None:
     """Refuse a column that seems to say which rows count, unless the researcher has declared it."""
     status = None if table.column("included") else table.column("status")
     for header in [*table.undecided(), *filter(None, [status])]:
-        if header in table.declared_columns:
+        # In cogsite's own exports, "passed" is about the checks, which are no main trials.
+        if header in table.declared_columns or (header == "passed" and table.column("trial_kind")):
             continue
         values = list(pd.unique(table.cells[header].to_numpy()))
         if not 1 < len(values) <= _MAX_VERDICTS:
