@@ -1,0 +1,88 @@
+"""The ways in which two names of one image can differ."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from studies.tables import clean_cell
+
+# Only these count as extensions, so that img1.5 is not taken for img1.
+_EXTENSIONS = {
+    **{each: each for each in ("png", "webp", "gif", "bmp", "avif", "svg", "ppm", "pgm", "jp2", "mpo")},
+    **dict.fromkeys(("jpg", "jpeg", "jpe", "jfif"), "jpg"),
+    **dict.fromkeys(("tif", "tiff"), "tif"),
+    **dict.fromkeys(("heic", "heif"), "heic"),
+}
+_WORD_BREAKS = str.maketrans(" -", "__")
+
+# A file's name without its extension, and then its folders from the innermost.
+Steps = tuple[str, ...]
+
+
+class Spelling(NamedTuple):
+    steps: Steps
+    extension: str
+
+    @classmethod
+    def of(cls, name: str, *, folded: bool) -> "Spelling":
+        """pathlib would take several times as long, which shows with 20,000 files."""
+        *folders, file = (_fold(name) if folded else clean_cell(name)).replace("\\", "/").split("/")
+        stem, extension = _split(file)
+        steps = (stem, *(folder for folder in reversed(folders) if folder not in ("", ".")))
+        return cls(steps, _EXTENSIONS[extension] if folded and extension else extension)
+
+    def takes(self, extension: str) -> bool:
+        return self.extension == extension or not (self.extension and extension)
+
+
+def bare(name: str) -> str:
+    """Without folders, extension and capitals. Names that differ in this have nothing in common."""
+    return _split(_fold(name).replace("\\", "/").rpartition("/")[2])[0]
+
+
+def alike(one: str, other: str) -> bool:
+    """Whether one says nothing that contradicts the other."""
+    first, second = Spelling.of(one, folded=True), Spelling.of(other, folded=True)
+    return first.takes(second.extension) and all(map(str.__eq__, first.steps, second.steps))
+
+
+class SpellingIndex:
+    """Hundreds of sets each have an original.png, so a file's name alone would leave a long search."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._whole: dict[tuple[bool, Steps], list[tuple[str, str]]] = defaultdict(list)
+        self._endings: dict[tuple[bool, Steps], list[tuple[str, str]]] = defaultdict(list)
+        for name in names:
+            for folded in (False, True):
+                steps, extension = Spelling.of(name, folded=folded)
+                self._whole[folded, steps].append((name, extension))
+                for length in range(1, len(steps)):
+                    self._endings[folded, steps[:length]].append((name, extension))
+
+    def closest(self, name: str) -> tuple[int, list[str]]:
+        """The names that are most like this one, and their distance from it, from 1 to 4."""
+        ways = ((False, False), (False, True), (True, False), (True, True))
+        for distance, (other_folders, folded) in enumerate(ways, start=1):
+            spelling = Spelling.of(name, folded=folded)
+            steps = spelling.steps
+            if other_folders:
+                shorter = (self._whole.get((folded, steps[:length]), []) for length in range(1, len(steps)))
+                entries = sum(shorter, self._endings.get((folded, steps), []))
+            else:
+                entries = self._whole.get((folded, steps), [])
+            if found := [other for other, extension in entries if spelling.takes(extension)]:
+                return distance, found
+        return len(ways), []
+
+
+def _fold(name: str) -> str:
+    name = clean_cell(name)
+    return (
+        (name if name.isascii() else unicodedata.normalize("NFKC", name)).casefold().translate(_WORD_BREAKS)
+    )
+
+
+def _split(file: str) -> tuple[str, str]:
+    stem, _, extension = file.rpartition(".")
+    return (stem, extension) if stem and extension.lower() in _EXTENSIONS else (file, "")
