@@ -1,20 +1,21 @@
 """From a table of ratings to its result files. The admin and the command both call this."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from analysis.rating_tables.reading import read_ratings
 from analysis.reports.exclusions import Exclusions, side_by_side, with_exclusions
 from analysis.reports.figures import font_warnings
 from analysis.reports.rating_figures import rating_charts
 from analysis.reports.rating_page import MAIN_STATISTICS, rating_page
 from analysis.reports.result_files import result_files
-from analysis.stats.rating_rows import OPTIONAL_COLUMNS, REQUIRED_COLUMNS, Ratings, select_ratings
+from analysis.stats.rating_rows import Ratings, select_ratings
 from analysis.stats.ratings import SPLIT_SEED, RatingResults, estimate_ratings
-from analysis.stats.responses import one_block, readmit_excluded
 from cogsite.errors import InputError
-from studies.tables import clean_cell, clean_header, read_table
+from studies.tables import Declarations, clean_cell, header_key
 
 DEFAULT_TARGET = 0.8
 
@@ -29,27 +30,28 @@ def analyse_ratings(
     block: int | None = None,
     decimal: str | None = None,
     columns: Mapping[str, str] | None = None,
+    declared: Declarations | None = None,
 ) -> dict[str, bytes]:
     """Return the tables, figures, `summary.json` and `report.html` by file name.
 
     `name` is what error messages call the table, `thumbnails` maps image names to JPEGs, `target` is the
     reliability to aim for, `block` keeps that block's rows only, `decimal` is "point" or "comma", and
-    `columns` gives the table's own headers for "image", "rater" or "rating". Raises InputError for a
-    table that cannot be read safely or has no usable ratings.
+    `columns` gives the table's own headers for "image", "rater" or "rating". `declared` says more about
+    how to read it. Raises InputError for a table that cannot be read safely or has no usable ratings.
     """
     if not 0 < target < 1:
         raise InputError("The target reliability must be between 0 and 1, such as 0.8.")
-    table = one_block(_read(data, name, columns or {}), block, name=name)
-    ratings = select_ratings(table, name=name, decimal=decimal)
+    declared = _with_columns(declared or Declarations(), columns or {}, decimal)
+    table = read_ratings(data, name=name, declared=declared, single=True, block=block)
+    ratings, account = select_ratings(table), table.account.kept()
     results = estimate_ratings(ratings, target=target)
     tables = {"reliability": results.reliability, "image_means": results.means}
     if len(results.differences):
         tables["conditions"] = results.differences
 
     exclusions = None
-    readmitted = readmit_excluded(table)
-    everyone = ratings if readmitted is None else select_ratings(readmitted, name=name, decimal=decimal)
-    if everyone.count > ratings.count:
+    if readmitted := table.with_excluded():
+        everyone = select_ratings(readmitted)
         unscreened = estimate_ratings(everyone, target=target)
         tables["image_means"] = _beside_means_with_excluded(results.means, unscreened.means)
         compared = side_by_side(_main_results(results), _main_results(unscreened))
@@ -70,19 +72,18 @@ def analyse_ratings(
         target=target,
         thumbnails=pictures,
         warnings=warnings,
+        account=account,
     )
-    tables, summary = with_exclusions(tables, _summary(ratings, results, target, warnings), exclusions)
+    summary = _summary(ratings, results, target, warnings) | {"tables": [account]}
+    tables, summary = with_exclusions(tables, summary, exclusions)
     return result_files(page, tables, charts, summary, simulated=ratings.simulated)
 
 
-def _read(data: bytes, name: str, columns: Mapping[str, str]) -> pd.DataFrame:
-    headers = {role: role for role in REQUIRED_COLUMNS} | {r: clean_header(c) for r, c in columns.items()}
-    if len(set(headers.values())) < len(headers):
+def _with_columns(declared: Declarations, columns: Mapping[str, str], decimal: str | None) -> Declarations:
+    if len(set(map(header_key, columns.values()))) < len(columns):
         raise InputError("The image, the rater and the rating must come from different columns.")
-    table = read_table(data, name=name, required=list(headers.values()), optional=OPTIONAL_COLUMNS)
-    chosen = {role: table[header] for role, header in headers.items()}
-    replaced = [*headers.values(), *(["participant"] if "rater" in headers else [])]
-    return table.drop(columns=replaced, errors="ignore").assign(**chosen)
+    roles = {**declared.roles, **{header: role for role, header in columns.items()}}
+    return replace(declared, roles=roles, decimal=decimal or declared.decimal)
 
 
 def _main_results(results: RatingResults) -> pd.DataFrame:

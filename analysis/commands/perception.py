@@ -8,9 +8,9 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from analysis.commands.arguments import add_decimal_option
 from analysis.commands.files import read_input
 from cogsite.errors import InputError
+from studies.tables.options import add_table_options, declared_for
 
 if TYPE_CHECKING:
     from analysis.fusion.data_sets import DataSet
@@ -73,7 +73,7 @@ def _parser(
         metavar="FILE",
         help="table with columns data_set, column, attribute, low, high, reversed, role",
     )
-    add_decimal_option(parser)
+    add_table_options(parser)
     parser.add_argument("--simulated", action="store_true", help="mark the results as simulated")
     return parser
 
@@ -121,7 +121,9 @@ def _data_sets(options: Options) -> list[DataSet]:
     if len(set(names)) < len(names):
         names = [path.as_posix() for path in paths]
     return [
-        read_data_set(read_input(path), name=name, decimal=options["decimal"], simulated=options["simulated"])
+        read_data_set(
+            read_input(path), name=name, declared=declared_for(path, options), simulated=options["simulated"]
+        )
         for path, name in zip(paths, names, strict=True)
     ]
 

@@ -6,8 +6,9 @@ from argparse import _SubParsersAction
 from collections.abc import Mapping
 from typing import Any
 
-from analysis.commands.arguments import add_decimal_option, answers_parser
+from analysis.commands.arguments import answers_parser
 from analysis.commands.files import read_input
+from studies.tables.options import declared_for
 
 _RENAMEABLE = ("image", "rater", "rating")
 
@@ -17,7 +18,6 @@ def add_parsers(analyses: _SubParsersAction[Any]) -> None:
     parser = answers_parser(analyses, "reliability", about, columns="image, rater and rating")
     parser.set_defaults(analyse=_reliability)
     parser.add_argument("--target", type=float, metavar="R", help="the reliability to aim for (default: 0.8)")
-    add_decimal_option(parser)
     for role in _RENAMEABLE:
         parser.add_argument(f"--{role}-column", metavar="NAME", help=f"the column to read as {role}")
 
@@ -34,6 +34,6 @@ def _reliability(options: Mapping[str, Any]) -> dict[str, bytes]:
         title=options["title"] or path.name,
         target=DEFAULT_TARGET if options["target"] is None else options["target"],
         block=options["block"],
-        decimal=options["decimal"],
+        declared=declared_for(path, options),
         columns={role: column for role in _RENAMEABLE if (column := options[f"{role}_column"])},
     )

@@ -30,6 +30,7 @@ class _Stored(msgspec.Struct):
     values: msgspec.Raw
     simulated: bool
     notes: tuple[str, ...]
+    account: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,8 @@ class DataSet:
     simulated: bool = False
     notes: tuple[str, ...] = ()
     """What was done to the table in reading it."""
+    account: dict[str, Any] | None = None
+    """What was made of its file, as `Account.kept` gives it."""
 
     def __post_init__(self) -> None:
         self.values.flags.writeable = False
@@ -63,8 +66,9 @@ class DataSet:
         table = table.dropna(how="all")
         if table.empty:
             raise InputError(f"{name} holds no ratings.")
-        keys = [name_key(column) for column in table.columns]
-        if twice := [column for column, key in zip(table.columns, keys, strict=True) if keys.count(key) > 1]:
+        keys = table.columns.map(name_key)
+        if keys.has_duplicates:
+            twice = table.columns[keys == keys[keys.duplicated()][0]]
             raise InputError(
                 f"{name} has both “{twice[0]}” and “{twice[1]}”. Give them clearly different names."
             )
@@ -85,7 +89,15 @@ class DataSet:
         # As one list, since a list for each image would keep the garbage collector busy.
         cells = msgspec.json.decode(b"[%b]" % bytes(stored.values).translate(None, b"[]"))
         values = np.array(cells, dtype=float).reshape(-1, len(stored.attributes))
-        data_set = cls(stored.name, stored.images, stored.attributes, values, stored.simulated, stored.notes)
+        data_set = cls(
+            stored.name,
+            stored.images,
+            stored.attributes,
+            values,
+            stored.simulated,
+            stored.notes,
+            stored.account,
+        )
         # A model keeps a copy of each table, and encoding one again takes as long as reading it.
         vars(data_set)["_encoded"] = content
         return data_set
@@ -116,6 +128,7 @@ class DataSet:
             "image_count": len(self.values),
             "simulated": self.simulated,
             "notes": list(self.notes),
+            "account": self.account,
             "attributes": [asdict(attribute) for attribute in self.attributes],
             "images": list(self.images[:rows]),
             "values": np.where(np.isnan(first), np.array(None), first).tolist(),

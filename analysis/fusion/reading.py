@@ -1,40 +1,30 @@
-"""Read a file with a row per image or a row per rating into a data set."""
+"""Read a table of ratings into a data set."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from analysis.fusion.data_sets import DataSet
-from analysis.fusion.headers import attribute_name, read_named_columns
+from analysis.fusion.headers import attribute_name
+from analysis.rating_tables.layouts import ATTRIBUTES, LONG
+from analysis.rating_tables.reading import UNANSWERED, UNDECIDED, RatingTable, read_ratings
 from analysis.stats import responses
-from analysis.stats.numbers import holds_numbers, is_missing, to_numbers
 from analysis.stats.perception.model_text import name_key
 from cogsite.errors import InputError
 from cogsite.wording import counted, name_some
+from studies.tables import Declarations, Refusal
 
-# For each part that a column can play, its usual headers, the likeliest first.
-_HEADERS = {
-    "image": "image image_id image_name img stimulus stimulus_id photo picture file file_name item id",
-    "rater": "rater rater_id participant participant_id subject subject_id worker worker_id",
-    "attribute": "attribute question trait variable",
-    "rating": "rating value response score",
-    "participant_kind": "participant_kind",
-    "included": "included",
-    "status": "status",
-    "scale_min": "scale_min",
-    "scale_max": "scale_max",
-    "trial_kind": "trial_kind",
-    "simulated": "simulated",
-}
-_BOOKKEEPING = {"trial", "block", "repetition", "session", "order", "responsems", "rt"}
-_SUMMARY_ROWS = {"total", "totals", "grandtotal", "sum", "mean", "average", "median", "sd"}
+MAX_ATTRIBUTES = 2000
+MAX_MEANS = 20_000_000
 
 
 def read_data_set(
     data: bytes,
     *,
     name: str,
+    declared: Declarations | None = None,
     decimal: str | None = None,
     ranges: Mapping[str, Sequence[float]] | None = None,
     simulated: bool = False,
@@ -44,21 +34,64 @@ def read_data_set(
     `decimal` is "point" or "comma", and `ranges` declares the ends of scales. The file can mark itself
     as simulated too.
     """
-    table = read_named_columns(data, name=name)
-    roles = _roles(table)
-    about = pd.DataFrame({role: table[column] for role, column in roles.items()}, table.index)
-    about, marked, left_out = responses.usable_rows(about, name=name, also_leave_out={})
-    marked = marked or _marked_simulated(about, name)
-    notes = left_out_notes(left_out)
-    cells = table.loc[about.index].drop(columns=list(roles.values()))
-    if "attribute" in about:
-        ratings = _spread_by_attribute(about, name, decimal)
-        ranges = {**_stated_ranges(about, ratings, name), **(ranges or {})}
-    else:
-        ratings = _numeric_columns(cells, about, name, decimal, notes)
-    ratings = ratings.dropna(how="all")
-    means = _by_image(ratings, about.loc[ratings.index], name, notes)
-    return DataSet.from_means(name, means, ranges=ranges, simulated=simulated or marked, notes=notes)
+    declared = declared or Declarations()
+    scales = {attribute: (low, high) for attribute, (low, high) in (ranges or {}).items()}
+    declared = replace(declared, decimal=decimal or declared.decimal, scales={**declared.scales, **scales})
+    return data_set_of(read_ratings(data, name=name, declared=declared, single=False), simulated=simulated)
+
+
+def data_set_of(table: RatingTable, *, simulated: bool) -> DataSet:
+    try:
+        return _averaged(table, simulated)
+    except InputError as error:
+        raise Refusal(str(error), table.account) from None
+
+
+def _averaged(table: RatingTable, simulated: bool) -> DataSet:
+    rows, account, names = table.rows, table.account, _attribute_names(table)
+    image, images = pd.factorize(rows.get("image", rows.index))
+    attributes = list(dict.fromkeys(names.values()))
+    if len(attributes) > MAX_ATTRIBUTES or len(attributes) * len(images) > MAX_MEANS:
+        raise InputError(
+            f"{table.name} has {counted(len(attributes), 'attribute')} for {counted(len(images), 'image')}. "
+            f"A data set holds up to {MAX_ATTRIBUTES:,} attributes and {MAX_MEANS:,} means."
+        )
+    places = {attribute: at for at, attribute in enumerate(attributes)}
+    column = rows["attribute"].map({text: places[name] for text, name in names.items()}).to_numpy(int)
+    groups = rows["rating"].groupby(image * len(attributes) + column).agg(["mean", "count"])
+    means = np.full((len(images), len(attributes)), np.nan)
+    means.flat[groups.index] = groups["mean"]
+
+    notes = left_out_notes(
+        {why: n for why, n in table.left_out.items() if why not in (UNDECIDED, UNANSWERED)}
+    )
+    skipped = [
+        header
+        for header, role, why in account.columns
+        if not role and why not in ("as declared", "not needed")
+    ]
+    if skipped and not account.headers_are_personal:
+        notes.append(f"Columns that hold no ratings were skipped: {name_some(skipped, 8)}.")
+    if account.layout in (LONG, ATTRIBUTES) and groups["count"].max() > 1:
+        notes.append(averaging_note(account.rows, len(images)))
+    data_set = DataSet.from_means(
+        table.name,
+        pd.DataFrame(means, images if "image" in rows else None, attributes),
+        ranges={names[attribute]: ends for attribute, ends in table.scales.items()},
+        simulated=simulated or table.simulated,
+        notes=notes,
+    )
+    return replace(data_set, account=account.kept())
+
+
+def _attribute_names(table: RatingTable) -> dict[str, str]:
+    """As a model can write them. In a column of attributes, "Sharp" is "sharp"; as headers, they clash."""
+    spellings: dict[str, str] = {}
+    for text in table.attributes:
+        first = spellings.setdefault(name_key(text), text)
+        if first != text and table.account.layout == ATTRIBUTES:
+            raise InputError(f"{table.name} has more than one column named “{text}”. Rename or remove one.")
+    return {text: attribute_name(spellings[name_key(text)]) for text in table.attributes}
 
 
 def left_out_notes(left_out: Mapping[str, int]) -> list[str]:
@@ -67,92 +100,8 @@ def left_out_notes(left_out: Mapping[str, int]) -> list[str]:
 
 def averaging_notes(counts: pd.DataFrame, rows: int) -> list[str]:
     """`counts` has the number of ratings by image and attribute."""
-    if not (counts > 1).any(axis=None):
-        return []
-    return [f"{counted(rows, 'row')} were averaged into {counted(len(counts), 'image')}."]
+    return [averaging_note(rows, len(counts))] if (counts > 1).any(axis=None) else []
 
 
-def _roles(table: pd.DataFrame) -> dict[str, str]:
-    by_key = {name_key(column): column for column in table.columns}
-    roles = {}
-    for role, headers in _HEADERS.items():
-        if found := [by_key[key] for key in map(name_key, headers.split()) if key in by_key]:
-            roles[role] = found[0]
-    if not {"attribute", "rating"} <= roles.keys() or holds_numbers(table[roles["attribute"]]):
-        roles.pop("attribute", None)
-        roles.pop("rating", None)
-    if "status" in roles and holds_numbers(table[roles["status"]]):
-        del roles["status"]  # Perceived status is an attribute of faces.
-    first = table.columns[0]
-    if first not in roles.values() and not holds_numbers(table[first]) and table[first].is_unique:
-        roles.setdefault("image", first)
-    return roles
-
-
-def _marked_simulated(about: pd.DataFrame, name: str) -> bool:
-    """Result tables carry this column, so the mark survives their being read again."""
-    return bool((responses.read_choices(about, "simulated", responses.TRUE_OR_FALSE, name) == "true").any())
-
-
-def _spread_by_attribute(about: pd.DataFrame, name: str, decimal: str | None) -> pd.DataFrame:
-    if "image" not in about:
-        raise InputError(f"{name} has a row per rating, so it needs a column named “image”.")
-    ratings = to_numbers(about[["rating"]], name=name, decimal=decimal)["rating"].dropna()
-    attributes = about["attribute"][ratings.index]
-    if (attributes == "").any():
-        raise InputError(f"{name}, line {(attributes == '').idxmax()}: this rating names no attribute.")
-    spellings: dict[str, str] = {}
-    names = {text: spellings.setdefault(name_key(text), attribute_name(text)) for text in attributes.unique()}
-    attributes = attributes.map(names)
-    return pd.DataFrame({column: ratings[attributes == column] for column in spellings.values()})
-
-
-def _stated_ranges(about: pd.DataFrame, ratings: pd.DataFrame, name: str) -> dict[str, Sequence[float]]:
-    if not {"scale_min", "scale_max"} <= set(about.columns):
-        return {}
-    ends = to_numbers(about[["scale_min", "scale_max"]], name=name, decimal=None)
-    ranges: dict[str, Sequence[float]] = {}
-    for attribute in ratings.columns:
-        scales = ends.loc[ratings[attribute].dropna().index].dropna().drop_duplicates()
-        if len(scales) > 1:
-            raise InputError(
-                f"{name}, line {scales.index[1]}: “{attribute}” is rated on a second scale here. "
-                "Save each scale's ratings as a file of its own."
-            )
-        if len(scales):
-            ranges[attribute] = scales.iloc[0].tolist()
-    return ranges
-
-
-def _numeric_columns(
-    cells: pd.DataFrame, about: pd.DataFrame, name: str, decimal: str | None, notes: list[str]
-) -> pd.DataFrame:
-    row_numbers = [[str(number) for number in range(first, first + len(cells))] for first in (0, 1)]
-    numeric = [
-        column
-        for column in cells.columns
-        if holds_numbers(cells[column])
-        and not ("rater" in about and name_key(column) in _BOOKKEEPING)
-        and not (len(cells) > 9 and list(cells[column]) in row_numbers)
-    ]
-    if not numeric:
-        raise InputError(f"{name} has no column of ratings. Write them as plain numbers, without units.")
-    if skipped := [column for column in cells.columns if column not in numeric]:
-        notes.append(f"Columns that hold no ratings were skipped: {name_some(skipped, 8)}.")
-    return to_numbers(cells[numeric], name=name, decimal=decimal)
-
-
-def _by_image(ratings: pd.DataFrame, about: pd.DataFrame, name: str, notes: list[str]) -> pd.DataFrame:
-    if "image" not in about:
-        return ratings.reset_index(drop=True)
-    images = about["image"]
-    if unnamed := [image for image in images.unique() if is_missing(image)]:
-        raise InputError(f"{name}, line {images.isin(unnamed).idxmax()}: these ratings name no image.")
-    if len(images) and name_key(images.iloc[-1]) in _SUMMARY_ROWS:
-        raise InputError(
-            f"{name}, line {images.index[-1]}: “{images.iloc[-1]}” looks like a summary of the rows above, "
-            "not an image. Remove that row."
-        )
-    groups = ratings.groupby(np.asarray(images), sort=False)
-    notes += averaging_notes(groups.count(), len(ratings))
-    return groups.mean()
+def averaging_note(rows: int, images: int) -> str:
+    return f"{counted(rows, 'row')} were averaged into {counted(images, 'image')}."

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from analysis.rating_tables.reading import UNNAMED_ATTRIBUTE
 from analysis.reports.figures import (
     LINE_COLOURS,
     Chart,
@@ -13,7 +14,7 @@ from analysis.reports.figures import (
 )
 from analysis.reports.ranking_figures import pairs_to_show
 from analysis.stats.icc import spearman_brown
-from analysis.stats.rating_rows import UNNAMED_ATTRIBUTE, Ratings
+from analysis.stats.rating_rows import Ratings
 from analysis.stats.ratings import RatingResults, needed_for
 
 MAX_ATTRIBUTES_SHOWN = 24

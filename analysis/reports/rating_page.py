@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.rating_tables.reading import UNNAMED_ATTRIBUTE
 from analysis.reports.exclusions import Exclusions, exclusion_table
 from analysis.reports.figures import Chart
 from analysis.reports.pages import embedded, p_value, render_page, signed, software_in_words, thumbnail_url
@@ -13,7 +14,7 @@ from analysis.reports.rating_figures import MAX_ATTRIBUTES_SHOWN, differences_to
 from analysis.reports.tables import NO_VALUE, Cell, Table, estimate_cell
 from analysis.stats.agreement import SPLITS
 from analysis.stats.clustering import ALPHA
-from analysis.stats.rating_rows import UNNAMED_ATTRIBUTE, Attribute, Ratings
+from analysis.stats.rating_rows import Attribute, Ratings
 from analysis.stats.ratings import RatingResults, needed_for
 from analysis.stats.responses import describe_left_out
 from cogsite.wording import counted, listed, name_some
@@ -41,6 +42,7 @@ def rating_page(
     target: float,
     thumbnails: Mapping[str, bytes],
     warnings: list[str],
+    account: Mapping[str, Any],
 ) -> bytes:
     statistics = {attribute.name: results.statistics(attribute.name) for attribute in ratings.attributes}
     counts = {"rater": ratings.raters, "image": ratings.images, "attribute": len(statistics)}
@@ -69,6 +71,7 @@ def rating_page(
         "incomplete": not all(attribute.design.complete for attribute in ratings.attributes),
         "splits": str(SPLITS),
         "comparisons": len(results.differences) and counted(int(results.differences["p"].count()), "test"),
+        "accounts": [account],
         "software": software_in_words(),
     }
     return render_page("reports/ratings.html", context)

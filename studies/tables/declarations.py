@@ -109,7 +109,8 @@ def how(option: str, example: str) -> str:
     joint = "=" if example.startswith("-") else " "
     typed = flag(f"{flag_of(option)}{joint}{shlex.quote(example)}")
     if option in ("column", "ignore"):
-        return typed or " (choose above that column)"
+        role = example.rpartition("=")[2] if option == "column" else IGNORE
+        return typed or f" (choose {'its role' if role == 'ROLE' else f'“{role}”'} above that column)"
     return typed or f" (under “{OPTIONS[option].label}”, give {example})"
 
 

@@ -39,8 +39,8 @@ class _Rest:
         if not few or self.count < 4:
             return False
         many = self.count >= _MANY
-        if value in (-1, -9) and low >= 0 and span >= 20:
-            return many
+        if value < 0 <= low and 75 <= high <= 100 and value % 1 == 0:
+            return many  # A slider from 0 to 100.
         if value in (-1, 9) and gap >= 2:
             # A scale's last point is in use, and the one between it and the code never is.
             return many and span >= 3 and self.counts[0 if value < low else -1] >= 5 and self._is_whole()

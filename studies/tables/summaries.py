@@ -12,12 +12,15 @@ from cogsite.errors import InputError
 from studies.tables.account import spans
 from studies.tables.declarations import how
 from studies.tables.table import Table
-from studies.tables.text import IMAGE_FILE
+from studies.tables.text import IMAGE_FILE, header_key
 
 _LAST_ROWS, _FIRST_ROWS, _MAX_ODD_ROWS = 8, 3, 40
 _MAX_DECIMALS = 6
-# How likely an honest row may be to match by chance. A label unlike the others is evidence too.
-_CHANCE, _CHANCE_IF_ODD = 1e-5, 0.6
+# How likely an honest row may be to match by chance. A label unlike the others is evidence too, and more
+# so at the table's end.
+_CHANCE, _CHANCE_IF_ODD, _CHANCE_IF_ODD_AT_END = 5e-5, 2e-3, 0.3
+# With one column and a few rows, arithmetic alone proves little.
+_PLAIN_WORDS = {"total", "totals", "grandtotal", "sum", "mean", "average", "median", "sd"}
 
 
 def refuse_summary_rows(table: Table, numbers: pd.DataFrame, labels: pd.Series | None) -> None:
@@ -33,23 +36,29 @@ def refuse_summary_rows(table: Table, numbers: pd.DataFrame, labels: pd.Series |
 def summary_refusal(table: Table, label: str, what: str, lines: pd.Index) -> InputError:
     listed = spans(lines, limit=_MAX_ODD_ROWS).removesuffix(" and more")
     return InputError(
-        f"{table.name}, line {lines[0]}: {f'“{label}”' if label else 'this row'} looks like a summary, as it "
-        f"holds the {what} of other rows. Leave such rows out{how('drop_lines', listed)}, or say that they "
-        f"are data{how('keep_lines', listed)}."
+        f"{table.name}, line {lines[0]}: {f'“{label}”' if label else 'this row'} looks like a summary"
+        f"{what and f', as it holds the {what}'} of other rows. Leave such rows out"
+        f"{how('drop_lines', listed)}, or say that they are data{how('keep_lines', listed)}."
     )
 
 
 def find_summaries(values: np.ndarray, labels: Sequence[str]) -> dict[int, str]:
     """From the position of each row that summarises others to the name of its statistic."""
     odd = _odd_labels(labels)
-    for rows, body in _suspects(len(values), odd):
-        others = values[body]
-        if len(others) < 2:
+    at_end = np.logical_and.accumulate(odd) | np.logical_and.accumulate(odd[::-1])[::-1]
+    chance = np.select([at_end, odd], [_CHANCE_IF_ODD_AT_END, _CHANCE_IF_ODD], _CHANCE)
+    for suspects, body in _suspects(len(values), odd):
+        # Small whole numbers are ordinary answers, whatever else they equal.
+        rows = [at for at in suspects if odd[at] or ((values[at] % 1 > 0) | (values[at] > 10)).any()]
+        if not rows or len(others := values[body]) < 2:
             continue
         statistics = _statistics(others)
-        found = {at: what for at in rows if (what := _match(values[at], others, statistics, odd[at]))}
+        found = {at: what for at in rows if (what := _match(values[at], others, statistics, chance[at]))}
         if found:
-            return {at: found.get(at, "summary") for at in rows if at in found or odd[at]}
+            first = min(found)
+            return {at: found.get(at, "") for at in rows if at in found or (at > first and at_end[at])}
+    if len(labels) > 1 and header_key(labels[-1]) in _PLAIN_WORDS and labels[-1] not in labels[:-1]:
+        return {len(labels) - 1: ""}
     return {}
 
 
@@ -75,7 +84,10 @@ def _odd_labels(labels: Sequence[str]) -> np.ndarray:
     for shape, count in zip(shapes, np.bincount(codes), strict=True):
         tally[shape] += count
     usual = max(tally, key=tally.__getitem__, default=())
-    lacking = [any(has and not own for has, own in zip(usual, shape, strict=True)) for shape in shapes]
+    lacking = [
+        not shape[2] and any(has and not own for has, own in zip(usual, shape, strict=True))
+        for shape in shapes
+    ]
     return np.array(lacking, bool)[codes]
 
 
@@ -97,7 +109,9 @@ def _statistics(others: np.ndarray) -> dict[str, np.ndarray]:
         }
 
 
-def _match(row: np.ndarray, others: np.ndarray, statistics: dict[str, np.ndarray], odd: bool) -> str | None:
+def _match(
+    row: np.ndarray, others: np.ndarray, statistics: dict[str, np.ndarray], chance: float
+) -> str | None:
     filled = ~np.isnan(row)
     if not filled.any():
         return None
@@ -111,10 +125,10 @@ def _match(row: np.ndarray, others: np.ndarray, statistics: dict[str, np.ndarray
         shares = (others[:, filled] == cells).sum(axis=0) / statistics["counts"][filled].clip(1)
         spread = np.maximum(high - low, np.abs(cells - (low + high) / 2)).clip(step)
         chances = np.maximum(shares, 2 * step / spread).clip(max=1)
-        if odd and chances.prod() < _CHANCE_IF_ODD ** (1 if len(cells) > 1 or decimals else 6):
-            return what
         # Someone who always gives the middle answer matches the averages in every column.
         ordinary = (shares > 0.05) & (len(others) > 20) | (cells % 1 == 0) & (abs(cells) <= high + 10)
-        if np.where(ordinary, 1, chances).prod() < _CHANCE:
+        if chance == _CHANCE or len(cells) == 1:
+            chances[ordinary] = 1
+        if chances.prod() < chance:
             return what
     return None

@@ -82,6 +82,9 @@ class Table:
         for header in headers:
             self.roles[header], self._why_ignored[header] = IGNORE, why
 
+    def ignored_for(self, why: str) -> list[str]:
+        return [header for header, its in self._why_ignored.items() if its == why]
+
     def unassign(self, role: str) -> None:
         """Take back a role that a usual header gave. One that was declared stays."""
         if (header := self.column(role)) and header not in self.declared_columns:

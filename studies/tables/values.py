@@ -1,7 +1,7 @@
 """Read cells as answers on a scale: labels, codes for no answer, and values that cannot be meant."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -47,13 +47,13 @@ def read_values(
     attributes: np.ndarray | None = None,
     *,
     labels: pd.Series | None = None,
-    stated: Collection[str] = (),
+    stated: Mapping[str, tuple[float, float]] | None = None,
 ) -> pd.DataFrame:
     """The numbers in some of the table's cells, with NaN for no answer.
 
     `attributes` names what each cell measures, by column or as a column of rows; by default its header does.
     `labels` name the rows, which helps to find those that are totals or averages.
-    `stated` are the attributes whose scale the file gives, and whose values the reader checks itself.
+    `stated` are the scales that the file itself gives, by attribute.
     """
     declared = table.declared
     of_cell, names = pd.factorize(np.ravel(cells.columns if attributes is None else attributes))
@@ -87,7 +87,7 @@ def read_values(
     numbers = pd.DataFrame(values.reshape(cells.shape), cells.index, cells.columns)
     refuse_summary_rows(table, numbers, labels)
     for attribute in places:
-        reading.check(attribute, stated=attribute in stated)
+        reading.check(attribute, declared.scale_of(attribute) or (stated or {}).get(attribute))
     table.notes += [
         f"The scale{f' of “{name}”' if name else ''} was declared as {low:g} to {high:g}."
         for name, (low, high) in declared.scales.items()
@@ -127,13 +127,15 @@ class _Reading:
                     )
             self.values[at[coded]] = np.nan
 
-    def check(self, attribute: str, *, stated: bool) -> None:
-        at, scale = self.places[attribute], self.table.declared.scale_of(attribute)
-        own, prefix = self.values[at], f"{attribute}=" * (len(self.places) > 1)
+    def check(self, attribute: str, scale: tuple[float, float] | None) -> None:
+        at, prefix = self.places[attribute], f"{attribute}=" * (len(self.places) > 1)
+        own = self.values[at]
         if scale:
-            wrong = (own < scale[0]) | (own > scale[1])
+            # Averaging can leave a mean a rounding error beyond the end of its scale.
+            slack = 1e-9 * (scale[1] - scale[0])
+            wrong = (own < scale[0] - slack) | (own > scale[1] + slack)
         else:
-            wrong = np.isin(own, [] if stated else far_values(own))
+            wrong = np.isin(own, far_values(own))
         if not wrong.any():
             return
         rest = own[~wrong]

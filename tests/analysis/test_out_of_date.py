@@ -267,9 +267,8 @@ def test_a_studys_data_set_equals_its_export_uploaded(project, layout):
     (dataset,) = datasets_from_study(study=study, simulated=False)
     export = b"".join(ratings_table(Selection(study)).csv())
     assert b",,true," in export
-    assert json.loads(table_of(dataset).to_bytes()) == json.loads(
-        read_data_set(export, name="Survey").to_bytes()
-    )
+    uploaded = json.loads(read_data_set(export, name="Survey").to_bytes())
+    assert json.loads(table_of(dataset).to_bytes()) == uploaded | {"account": None}
 
 
 def upgrade_from_before_sources():

@@ -70,7 +70,7 @@ def test_files_as_people_save_them_give_the_same_data(text):
         ("image,a\nx,1\ny,2\nMean,1.5\n", "line 4.*summary"),
         ("image,a b,A_B\nx,1,2\n", "more than one column"),
         ("1,2,3\n4,5,6\n", "no row of column names"),
-        ("image,a\n", "no row of column names"),
+        ("image,a\n", "no rows below it"),
         ("", "empty"),
         ("image,a,participant_kind\nx,1,real\ny,2,simulated\n", "mixes real"),
     ],
@@ -103,7 +103,7 @@ def test_text_and_row_numbers_are_skipped_with_a_note():
 
 def test_a_declared_range_is_enforced():
     assert read(CLEAN, ranges={"sharp": (1, 7)}).attributes[0].high == 7
-    with pytest.raises(InputError, match="-2 for the image “a”"):
+    with pytest.raises(InputError, match="line 2: open_space is -2, outside its range of 1 to 7"):
         read(CLEAN, ranges={"open_space": (1, 7)})
 
 

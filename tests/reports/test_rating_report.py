@@ -8,6 +8,7 @@ from django.core.management import call_command
 
 from analysis.management.commands.analyse import Command
 from analysis.ratings import analyse_ratings
+from analysis.reports.pages import thumbnail_url
 from cogsite.errors import InputError
 
 
@@ -65,7 +66,7 @@ def test_the_page_leads_with_the_difference_and_escapes_names(files):
     difference = frame(files["conditions.csv"])["difference"].item()
     assert f"“cog_plus” was rated {difference:.2f} points higher than “original”" in page
     assert "1 excluded participant" in page
-    assert "data:image/jpeg;base64,cGljdHVyZQ==" in page
+    assert thumbnail_url(b"picture") in page
     assert "<b>" not in page
 
 
@@ -96,5 +97,9 @@ def test_the_command_reads_other_headers_and_writes_what_the_admin_gets(tmp_path
     quiet = {"stdout": io.StringIO(), "stderr": io.StringIO()}
     call_command(Command(), "reliability", str(tmp_path / "r.csv"), *options, **quiet)
     expected = analyse_ratings(b"image,rater,rating\n" + rows, name="r.csv", title="r.csv")
-    assert {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()} == expected
+    written = {path.name: path.read_bytes() for path in (tmp_path / "out").iterdir()}
+    assert written.keys() == expected.keys()
+    # These two tell how the file was read.
+    assert {name for name in written if written[name] != expected[name]} == {"report.html", "summary.json"}
+    assert "rating: “beauty”" in written["report.html"].decode()
     assert b"cannot show how reliable" in expected["report.html"]

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from analysis.rating_tables.reading import read_ratings
 from analysis.stats.rating_rows import select_ratings
 from analysis.stats.ratings import estimate_ratings
 from cogsite.errors import InputError
@@ -12,8 +13,8 @@ from tests.shared_data import DATA, needs_data
 
 
 def read(rows, header="image rater rating"):
-    table = pd.DataFrame([map(str, row) for row in rows], columns=header.split(), dtype=object)
-    return select_ratings(table.set_axis(table.index + 2), name="r.csv")
+    data = pd.DataFrame(rows, columns=header.split(), dtype=object).to_csv(index=False).encode()
+    return select_ratings(read_ratings(data, name="r.csv", single=True))
 
 
 def estimate(rows, header="image rater rating"):
@@ -127,8 +128,8 @@ def test_reads_decimal_commas():
     ("second", "message"),
     [
         (("b", 1, "good", 7), "line 3: rating is “good”"),
-        (("b", 1, 8, 7), "line 3.*within its scale"),
-        (("b", 1, 2, 9), "another on line 3"),
+        (("b", 1, 8, 7), "line 3.*outside its range of 1 to 7"),
+        (("b", 1, 2, 9), "line 3.*second scale"),
         (("b", "", 2, 7), "line 3: rater is empty"),
     ],
 )

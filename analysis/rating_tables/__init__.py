@@ -1,0 +1,1 @@
+"""Tables of ratings in any layout. Every analysis of ratings reads its files here."""
