@@ -4,22 +4,15 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from analysis.ranking_tables.reading import RankingTable, read_rankings
 from analysis.reports.exclusions import Exclusions, side_by_side, with_exclusions
 from analysis.reports.figures import font_warnings
 from analysis.reports.ranking_figures import RankWords, ranking_charts
 from analysis.reports.ranking_page import ranking_page
 from analysis.reports.result_files import result_files
 from analysis.stats.rankings import RankingResults, estimate_rankings
-from analysis.stats.responses import (
-    OPTIONAL_COLUMNS,
-    REQUIRED_COLUMNS,
-    Responses,
-    one_block,
-    readmit_excluded,
-    select_responses,
-)
 from analysis.stats.worths import WORTH_COLUMNS
-from studies.tables import clean_cell, read_table
+from studies.tables import Declarations, clean_cell
 
 RATIO_COLUMNS = ["item", "rank", "ratio", "ci_low", "ci_high", "count", "trials", "chance"]
 
@@ -33,6 +26,7 @@ def analyse_rankings(
     thumbnails: Mapping[str, Mapping[str, bytes]] | None = None,
     item_order: Sequence[str] | None = None,
     block: int | None = None,
+    declared: Declarations | None = None,
 ) -> dict[str, bytes]:
     """Return the tables, figures, `summary.json` and `report.html` by file name.
 
@@ -40,13 +34,13 @@ def analyse_rankings(
     rank, and `thumbnails` maps set and then item to a JPEG. `block` keeps that block's rows only.
     Raises InputError for a table that cannot be read safely or has no usable trials.
     """
-    table = read_table(data, name=name, required=REQUIRED_COLUMNS, optional=OPTIONAL_COLUMNS)
-    table = one_block(table, block, name=name)
-    responses = select_responses(table, name=name, item_order=[clean_cell(item) for item in item_order or ()])
+    order = [clean_cell(item) for item in item_order or ()]
+    table = read_rankings(data, name=name, declared=declared, block=block, item_order=order)
+    responses = table.responses
     results = estimate_rankings(responses.trials)
-    exclusions = _exclusions(table, responses, results, name)
+    exclusions = _exclusions(table, results)
     words = RankWords(*rank_labels or ())
-    charts = ranking_charts(results, words, simulated=responses.simulated)
+    charts = ranking_charts(results, words, simulated=table.simulated)
     warnings = responses.warnings + results.warnings
     warnings += font_warnings([*responses.trials.items, words.first, words.last])
     # Names are looked up in the form that the table reader gives them.
@@ -55,7 +49,7 @@ def analyse_rankings(
         for set_name, images in (thumbnails or {}).items()
     }
     page = ranking_page(
-        responses,
+        table,
         results,
         charts,
         title=title,
@@ -65,19 +59,13 @@ def analyse_rankings(
         exclusions=exclusions,
     )
     tables = _tables(results, responses.trials.items)
-    tables, summary = with_exclusions(tables, _summary(responses, results, warnings), exclusions)
-    return result_files(page, tables, charts, summary, simulated=responses.simulated)
+    tables, summary = with_exclusions(tables, _summary(table, results, warnings), exclusions)
+    return result_files(page, tables, charts, summary, simulated=table.simulated)
 
 
-def _exclusions(
-    table: pd.DataFrame, responses: Responses, results: RankingResults, name: str
-) -> Exclusions | None:
-    readmitted = readmit_excluded(table)
-    if readmitted is None:
-        return None
-    used = responses.trials
-    everyone = select_responses(readmitted, name=name, item_order=used.items).trials
-    if len(everyone) == len(used):
+def _exclusions(table: RankingTable, results: RankingResults) -> Exclusions | None:
+    used, everyone = table.responses.trials, table.with_excluded
+    if everyone is None:
         return None
     compared = side_by_side(_main_results(results), _main_results(estimate_rankings(everyone)))
     return Exclusions((everyone.participant_count or 0) - (used.participant_count or 0), compared)
@@ -112,15 +100,16 @@ def _tables(results: RankingResults, items: list[str]) -> dict[str, pd.DataFrame
     return {stem: table for stem, table in tables.items() if table is not None}
 
 
-def _summary(responses: Responses, results: RankingResults, warnings: list[str]) -> dict[str, object]:
-    trials = responses.trials
+def _summary(table: RankingTable, results: RankingResults, warnings: list[str]) -> dict[str, object]:
+    trials = table.responses.trials
     no_worths = [f"Worths could not be estimated. {results.why_no_worths}"] if results.worths is None else []
     return {
         "participants": trials.participant_count,
         "sets": trials.set_count,
         "items": len(trials.items),
         "trials": len(trials),
-        "left_out": responses.left_out,
+        "left_out": table.left_out,
+        "tables": [table.account.kept()],
         "log_likelihood": results.worths.log_likelihood if results.worths else None,
         "warnings": warnings + no_worths,
     }

@@ -8,11 +8,12 @@ from typing import Any
 
 from analysis.commands.arguments import answers_parser
 from analysis.commands.files import read_input
+from studies.tables.options import declared_for
 
 
 def add_parsers(analyses: _SubParsersAction[Any]) -> None:
     about = "Rank ratios, tests against chance, pairwise shares, worths and position bias."
-    parser = answers_parser(analyses, "rankings", about, columns="first, second, ...")
+    parser = answers_parser(analyses, "rankings", about, columns="first, second, ..., or of ranks")
     parser.set_defaults(analyse=_rankings)
     parser.add_argument(
         "--rank-labels",
@@ -34,4 +35,5 @@ def _rankings(options: Mapping[str, Any]) -> dict[str, bytes]:
         title=options["title"] or path.name,
         rank_labels=tuple(labels) if labels else None,
         block=options["block"],
+        declared=declared_for(path, options),
     )

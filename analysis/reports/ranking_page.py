@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.ranking_tables.reading import RankingTable
 from analysis.reports.exclusions import Exclusions, exclusion_table
 from analysis.reports.figures import Chart
 from analysis.reports.pages import embedded, p_value, percent, render_page, software_in_words, thumbnail_url
@@ -19,7 +20,7 @@ from analysis.reports.ranking_figures import (
 from analysis.reports.tables import Cell, Table, estimate_cell
 from analysis.stats.clustering import ALPHA
 from analysis.stats.rankings import RankingResults
-from analysis.stats.responses import REVISION_CONDITIONS, Responses, describe_left_out
+from analysis.stats.responses import REVISION_CONDITIONS, describe_left_out
 from analysis.stats.trials import Trials
 from cogsite.wording import counted, listed
 
@@ -32,7 +33,7 @@ Row = Mapping[Any, Any]
 
 
 def ranking_page(
-    responses: Responses,
+    table: RankingTable,
     results: RankingResults,
     charts: Mapping[str, Chart],
     *,
@@ -42,11 +43,11 @@ def ranking_page(
     warnings: list[str],
     exclusions: Exclusions | None,
 ) -> bytes:
-    trials = responses.trials
+    trials = table.responses.trials
     headline, findings = _headline(results, words)
     context = {
         "title": title,
-        "simulated": responses.simulated,
+        "simulated": table.simulated,
         "words": words,
         "headline": headline,
         "findings": findings,
@@ -62,7 +63,8 @@ def ranking_page(
         "why_no_worths": results.why_no_worths,
         "positions": None if results.positions is None else _positions(results.positions, words),
         "sets": None if results.sets is None else _sets(results.sets, thumbnails),
-        "left_out": responses.left_out and describe_left_out(responses.left_out),
+        "left_out": table.left_out and describe_left_out(table.left_out),
+        "accounts": [table.account.kept()],
         "clustered_by": _clustered_by(trials),
         "families": _families(results),
         "software": software_in_words(),

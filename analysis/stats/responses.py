@@ -15,7 +15,6 @@ from cogsite.wording import counted, listed, name_some
 
 RANK_COLUMNS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
 SHOWN_COLUMNS = tuple(f"shown_{position + 1}" for position in range(len(RANK_COLUMNS)))
-REQUIRED_COLUMNS = RANK_COLUMNS[:2]
 STUDY_COLUMNS = (
     "participant",
     "rater",
@@ -25,13 +24,6 @@ STUDY_COLUMNS = (
     "trial_kind",
     "block",
     "set",
-)
-OPTIONAL_COLUMNS = (
-    *STUDY_COLUMNS,
-    "trial",
-    *RANK_COLUMNS[2:],
-    "ninth",
-    *SHOWN_COLUMNS,
 )
 REVISION_CONDITIONS = ("cog_plus", "original", "cog_minus")
 
@@ -48,26 +40,18 @@ _MISSING_MARKERS = {"na", "n/a", "#n/a", "nan", "null", "none", "-", "."}
 @dataclass(frozen=True)
 class Responses:
     trials: Trials
-    simulated: bool
-    left_out: dict[str, int]
-    """The number of rows not used, by reason."""
     warnings: list[str]
 
 
-def select_responses(table: pd.DataFrame, *, name: str, item_order: Sequence[str] | None = None) -> Responses:
-    """The included main trials of a table of strings whose index is the line number."""
-    rank_columns = _rank_columns(table, name)
-    unanswered_rows = {"unanswered": (table[rank_columns] == "").all(axis=1)}
-    table, simulated, left_out = usable_rows(table, name=name, also_leave_out=unanswered_rows)
-    trials = _to_trials(table, rank_columns, name, item_order or REVISION_CONDITIONS)
+def select_responses(table: pd.DataFrame, *, name: str, item_order: Sequence[str] = ()) -> Responses:
+    """The trials in rows of strings by line. A column `count`, of integers, repeats each row."""
+    trials = _to_trials(table, _rank_columns(table, name), name, item_order or REVISION_CONDITIONS)
     warnings = [
         *naming_warnings(trials.items, "item"),
         *naming_warnings(trials.set_names, "set"),
         *_pooling_warnings(table),
     ]
-    if unanswered := left_out.get("unanswered"):
-        warnings.append(f"{counted(unanswered, 'row')} with no ranking had to be left out.")
-    return Responses(trials, simulated, left_out, warnings)
+    return Responses(trials.repeated(table["count"].to_numpy()) if "count" in table else trials, warnings)
 
 
 def usable_rows(
@@ -187,7 +171,7 @@ def _to_trials(table: pd.DataFrame, rank_columns: list[str], name: str, item_ord
     refuse_rows(table, twice, name, rank_columns, "An item can hold only one rank; leave unused ranks empty.")
     ranked = ranked[:, present.any(axis=0)]
 
-    participant, _ = cluster_codes(table, participant_column(table), name)
+    participant, _ = cluster_codes(table, "participant", name)
     set_codes, set_names = cluster_codes(table, "set", name)
     positions = _positions(table, ranked, items, rank_columns, name)
     return Trials(items, ranked, Clusters(participant, set_codes), set_names, positions)
@@ -268,8 +252,8 @@ def _pooling_warnings(table: pd.DataFrame) -> list[str]:
             f"Trials from the blocks {name_some(list(blocks))} are pooled. "
             "If the blocks ask different questions, analyse each on its own."
         )
-    key = [column for column in (participant_column(table), "trial", "block", "set") if column in table]
-    if {participant_column(table), "trial"} <= set(key) and (repeated := table.duplicated(key)).any():
+    key = [column for column in ("participant", "trial", "block", "set") if column in table]
+    if {"participant", "trial"} <= set(key) and (repeated := table.duplicated(key)).any():
         warnings.append(
             f"The same participant and trial number appear again in {counted(int(repeated.sum()), 'row')}, "
             f"first on line {repeated.idxmax()}. All were used; remove any that are copies."

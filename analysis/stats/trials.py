@@ -1,6 +1,6 @@
 """Ranking trials as arrays."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -45,6 +45,11 @@ class Trials:
     @property
     def set_count(self) -> int | None:
         return None if self.clusters.set is None else len(self.set_names)
+
+    def repeated(self, counts: Ints) -> "Trials":
+        rows = np.repeat(np.arange(len(self)), counts)
+        positions = None if self.positions is None else self.positions[rows]
+        return replace(self, ranked=self.ranked[rows], clusters=self.clusters.take(rows), positions=positions)
 
     def pairs(self) -> tuple[Ints, Ints, Ints]:
         """The trial, the item ranked ahead and the item ranked behind, for every pair within a trial."""

@@ -9,6 +9,11 @@ from studies.tables.text import header_key
 
 QUALTRICS, JSPSYCH, PSYCHOPY = "Qualtrics", "jsPsych", "PsychoPy"
 ROW_NAMES = re.compile(r"|Unnamed: ?\d+(?:\.\d+)?|\.\.\.\d+|row\.?_?names?|index|level_0", re.IGNORECASE)
+RATER_HEADERS = (
+    "participant rater rater_id participant_id subject subject_id worker worker_id observer observer_id "
+    "judge assessor annotator respondent respondent_id voter subj user_id pid prolific_pid prolific_id "
+    "response_id run_id"
+)
 
 # For each program: headers of which two give it away, and its other columns that hold no answers.
 _COLUMNS = {

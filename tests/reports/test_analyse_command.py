@@ -22,7 +22,7 @@ def test_writes_what_the_admin_gets_and_clears_only_its_own_earlier_files(tmp_pa
     source, out = tmp_path / "responses.csv", tmp_path / "new" / "results"
     source.write_bytes(TABLE)
     notes = analyse(source, out, "--title", "Pilot", "--rank-labels", "easiest", "hardest")
-    expected = analyse_rankings(TABLE, name="other.csv", title="Pilot", rank_labels=("easiest", "hardest"))
+    expected = analyse_rankings(TABLE, name=source.name, title="Pilot", rank_labels=("easiest", "hardest"))
     assert {path.name: path.read_bytes() for path in out.iterdir()} == expected
     assert "only 3 participants" in notes
 

@@ -4,10 +4,10 @@ import json
 import pandas as pd
 import pytest
 
+from analysis.ranking_tables.reading import read_rankings
 from analysis.rankings import analyse_rankings
 from analysis.stats.rankings import estimate_rankings
-from analysis.stats.responses import REQUIRED_COLUMNS, select_responses
-from studies.tables import read_table
+from studies.tables import Declarations
 from tests.shared_data import DATA, needs_data
 
 pytestmark = needs_data
@@ -27,9 +27,12 @@ def test_result_files_match_r():
 
 
 def test_recovers_the_true_order_of_dot_counts_in_every_condition():
-    table = read_table((DATA / "rankings/dots_4way.csv").read_bytes(), name="dots", required=REQUIRED_COLUMNS)
+    path = DATA / "rankings/dots_4way.csv"
+    table = pd.read_csv(path)
     assert table["condition"].nunique() == 4
-    for _, rows in table.groupby("condition"):
-        worths = estimate_rankings(select_responses(rows, name="dots").trials).worths.table
+    for condition, rows in table.groupby("condition"):
+        declared = Declarations(keep_rows={"condition": (condition,)})
+        trials = read_rankings(path.read_bytes(), name="dots", declared=declared).responses.trials
+        worths = estimate_rankings(trials).worths.table
         counts = worths.sort_values("log_worth", ascending=False)["item"].map(int).tolist()
         assert counts == sorted(set(map(int, rows["first"])))

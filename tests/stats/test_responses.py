@@ -1,19 +1,20 @@
 import pytest
 
+from analysis.ranking_tables.reading import read_rankings
 from analysis.stats.rankings import estimate_rankings
-from analysis.stats.responses import OPTIONAL_COLUMNS, REQUIRED_COLUMNS, select_responses
 from cogsite.errors import InputError
-from studies.tables import read_table
+
+
+def read(*lines, **options):
+    return read_rankings("\n".join(lines).encode(), name="r.csv", **options)
 
 
 def select(*lines, **options):
-    data = "\n".join(lines).encode()
-    table = read_table(data, name="r.csv", required=REQUIRED_COLUMNS, optional=OPTIONAL_COLUMNS)
-    return select_responses(table, name="r.csv", **options)
+    return read(*lines, **options).responses
 
 
 def test_uses_included_main_trials_only():
-    responses = select(
+    table = read(
         "participant,participant_kind,included,trial_kind,first,second,third",
         *(f"p1,real,{yes},Main,a,b," for yes in ("true", "TRUE", "1", "yes")),
         *(f"p1,real,true,{kind},x,y,z" for kind in ("practice", "check", "repeat")),
@@ -21,12 +22,12 @@ def test_uses_included_main_trials_only():
         "p3,preview,true,main,x,y,z",
         "p4,real,true,main,,,",
     )
-    assert responses.trials.ranked.tolist() == [[0, 1]] * 4
-    assert responses.trials.participant_count == 1
-    assert responses.left_out == dict.fromkeys(
+    assert table.responses.trials.ranked.tolist() == [[0, 1]] * 4
+    assert table.responses.trials.participant_count == 1
+    assert table.left_out == dict.fromkeys(
         ["preview", "not included", "practice", "check", "repeat", "unanswered"], 1
     )
-    assert not responses.simulated
+    assert not table.simulated
 
 
 def test_rater_stands_for_participant():
@@ -77,7 +78,7 @@ def test_refuses_what_it_cannot_read_safely(lines, message):
 @pytest.mark.parametrize(
     ("lines", "message"),
     [
-        (["first,second,third", "a,b,NA"], "stands for no item"),
+        (["first,second,third", "a,none,b"], "stands for no item"),
         (["set,first,second", "Set 1,a,b", "set 1,a,b"], "count as different sets"),
         (["first,second", "a,b", "A,b"], "count as different items"),
         (["first,second", "1,2", "2,1.0"], "count as different items"),
