@@ -5,6 +5,7 @@ import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from django.core.files.storage import default_storage
 from django.http import FileResponse, HttpResponseBase
 from django.template.loader import render_to_string
 
@@ -13,6 +14,7 @@ from analysis.models import Analysis
 from analysis.sources import Standing, standing_of
 from studies import files
 from studies.downloads import Member, file_download
+from studies.exports.workbook import ALL_SHEETS, Rows, csv_rows, workbook_download, workbook_name
 
 PAGE, SUMMARY, NOTICE = "report.html", "summary.json", "NOTICE.txt"
 
@@ -28,6 +30,14 @@ class Handout:
             *self.analysis.files,
             *(name for name, content in added.items() if content and self.analysis.results),
         ]
+
+    @property
+    def workbooks(self) -> dict[str, str]:
+        """From a workbook's name to that of the table that it is made of."""
+        return {workbook_name(name): name for name in self.names if name.endswith(".csv")}
+
+    def has(self, name: str) -> bool:
+        return name in self.names or name in self.workbooks or (name == ALL_SHEETS and bool(self.workbooks))
 
     def amended(self, name: str) -> bytes | None:
         """None for a file that goes out as it is stored."""
@@ -55,9 +65,26 @@ class Handout:
         return page.replace(b"<main>", b"<main>" + top.encode(), 1)
 
     def download(self, name: str, *, saved_as: str) -> HttpResponseBase:
+        if name not in self.names:
+            return workbook_download(saved_as, self._sheets(name))
         if (content := self.amended(name)) is None:
             return file_download(saved_as, self.analysis.files[name])
         return FileResponse(io.BytesIO(content), as_attachment=True, filename=saved_as)
+
+    def _sheets(self, workbook: str) -> dict[str, Rows]:
+        if workbook != ALL_SHEETS:
+            return {self.workbooks[workbook]: self._rows(self.workbooks[workbook])}
+        notice = (
+            {NOTICE: [[self.standing.dated], *zip(self.standing.notices)]} if NOTICE in self.names else {}
+        )
+        results = [name for name in self.workbooks.values() if name not in self.analysis.inputs]
+        return {**notice, **{name: self._rows(name) for name in results}}
+
+    def _rows(self, name: str) -> Rows:
+        content = self.amended(name)
+        yield from csv_rows(
+            io.BytesIO(content) if content else default_storage.open(self.analysis.files[name])
+        )
 
     def members(self, names: Iterable[str]) -> Iterator[Member]:
         for name in names:

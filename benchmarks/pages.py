@@ -46,6 +46,7 @@ UNTIMED: dict[str, str] = {}
 # These are timed, and only their locks are held to a limit.
 SLOW_BY_NATURE = {
     "POST /admin/password_change/": "hashes two passwords, which is slow on purpose",
+    "GET /admin/analysis/dataset/<pk>/table.xlsx": "writes a whole workbook before it can send any",
     "POST /admin/studies/project/<pk>/import/": "receives and stores all the study's images",
     "POST /api/v1/projects/<pk>/imports": "receives and stores all the study's images",
 }

@@ -191,6 +191,7 @@ def _fusion(rows: Rows) -> Iterator[Request]:
     yield from _form(_url(rows.previewed, "confirm"))
     yield _get(_url(rows.first, "overview"))
     yield _get(_url(rows.first, "download"))
+    yield _get(_url(rows.first, "download_workbook"))
     yield _press(_url(rows.rating, "make_dataset"))
     yield _press(_url(rows.rating, "fuse_back"))
     yield _press(_url(rows.first, "use_current_data"), before=rows.outdate_dataset)

@@ -20,6 +20,7 @@ from studies.admin import panels
 from studies.admin.base import action, page
 from studies.admin.studies import StudyAdmin
 from studies.downloads import zip_download
+from studies.exports.workbook import ALL_SHEETS
 from studies.models import Study
 
 # A report carries its own style and figures, and runs no script.
@@ -61,7 +62,7 @@ class AnalysisAdmin(ResultAdmin[Analysis]):
             can_update=bool(
                 analysis.study_id or (handout.standing.changed and analysis.kind in PERCEPTION_KINDS)
             ),
-            tables=[name.name for name in names if name.suffix == ".csv"],
+            tables=handout.workbooks,
             figures=[name.stem for name in names if name.suffix == ".svg"],
         )
 
@@ -75,13 +76,13 @@ class AnalysisAdmin(ResultAdmin[Analysis]):
     @page("files/<str:name>")
     def file(self, request: HttpRequest, analysis: Analysis, name: str) -> HttpResponseBase:
         handout = _handout(analysis, name)
-        return handout.download(name, saved_as=handout.standing.prefix + name)
+        saved_as = _bundle_name(handout, "xlsx") if name == ALL_SHEETS else handout.standing.prefix + name
+        return handout.download(name, saved_as=saved_as)
 
     @page("all.zip")
     def all_files(self, request: HttpRequest, analysis: Analysis) -> HttpResponseBase:
         handout = Handout(analysis)
-        name = f"{handout.standing.prefix}{'simulated-' * analysis.simulated}report-{analysis.pk}.zip"
-        return zip_download(name, list(handout.members(handout.names)))
+        return zip_download(_bundle_name(handout, "zip"), list(handout.members(handout.names)))
 
     @action
     def retry(self, request: HttpRequest, analysis: Analysis) -> None:
@@ -98,9 +99,14 @@ class AnalysisAdmin(ResultAdmin[Analysis]):
         return redirect(refit_on_current_data(analysis))
 
 
+def _bundle_name(handout: Handout, extension: str) -> str:
+    analysis = handout.analysis
+    return f"{handout.standing.prefix}{'simulated-' * analysis.simulated}report-{analysis.pk}.{extension}"
+
+
 def _handout(analysis: Analysis, name: str) -> Handout:
     handout = Handout(analysis)
-    if name not in handout.names:
+    if not handout.has(name):
         raise Http404
     return handout
 

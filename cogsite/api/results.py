@@ -22,9 +22,13 @@ from studies.blocks import TYPES
 from studies.exports.answers import Selection
 from studies.exports.bundle import names_with_data
 from studies.exports.download import download
+from studies.exports.workbook import ALL_SHEETS, workbook_name
 from studies.models import Project, Study
 
-EXPORT_NAME = OpenApiParameter("name", location="path", enum=[*names_with_data(set(TYPES)), "all.zip"])
+_TABLES = names_with_data(set(TYPES))
+EXPORT_NAME = OpenApiParameter(
+    "name", location="path", enum=[*_TABLES, "all.zip", *map(workbook_name, _TABLES), ALL_SHEETS]
+)
 
 
 class AnalysisSerializer(serializers.ModelSerializer[Analysis]):
@@ -67,7 +71,7 @@ class ExportOptions(Whose):
 
 
 class Export(StudyRoute):
-    """One table of answers, streamed as CSV, or all of them as a zip."""
+    """One table of answers, as CSV or xlsx, or all of them as a zip or a workbook."""
 
     @extend_schema(parameters=[EXPORT_NAME, ExportOptions], responses=FILE)
     def get(self, request: Request, pk: int, name: str) -> HttpResponseBase:
@@ -107,13 +111,13 @@ class OneAnalysis(Detail):
 
 
 class AnalysisFile(ProjectRoute):
-    """Download one of an analysis's `files`."""
+    """Download one of an analysis's `files`. A table also comes as .xlsx, and `all.xlsx` has them all."""
 
     model = Analysis
 
     @extend_schema(responses=FILE)
     def get(self, request: Request, pk: int, name: str) -> HttpResponseBase:
         handout = Handout(self.subject)
-        if name not in handout.names:
+        if not handout.has(name):
             raise Http404("This analysis has no such file.")
         return handout.download(name, saved_as=name)

@@ -1,4 +1,4 @@
-"""A table that knows its columns' meanings and streams as CSV."""
+"""A table that knows its columns' meanings and streams as CSV or as cells."""
 
 import csv
 import io
@@ -29,6 +29,12 @@ class Table:
         while chunk := _lines(islice(rows, ROWS_PER_CHUNK)):
             yield chunk.encode()
 
+    def cells(self) -> Iterator[list[Any]]:
+        """The header and the rows, for a workbook. Its text needs no guard, as each cell has a type."""
+        yield list(self.columns)
+        for row in self.rows():
+            yield [value if type(value) is str else _formatted(value) for value in row]
+
 
 def timestamp(value: datetime) -> str:
     return value.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
@@ -36,12 +42,13 @@ def timestamp(value: datetime) -> str:
 
 def _lines(rows: Iterable[Iterable[Any]]) -> str:
     text = io.StringIO()
-    csv.writer(text).writerows([_FORMATS.get(type(value), _plain)(value) for value in row] for row in rows)
+    csv.writer(text).writerows(map(_formatted, row) for row in rows)
     return text.getvalue()
 
 
-def _plain(value: Any) -> Any:
-    return value
+def _formatted(value: Any) -> Any:
+    format_ = _FORMATS.get(type(value))
+    return format_(value) if format_ else value
 
 
 _FORMATS: dict[type, Callable[[Any], Any]] = {

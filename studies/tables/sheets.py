@@ -154,4 +154,5 @@ def _workbook(data: bytes, name: str) -> list[Sheet]:
 def _cell_text(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
-    return "" if value is None else str(value)
+    # A workbook writes the underscore of a name like img_x0001_ as _x005F_.
+    return "" if value is None else str(value).replace("_x005F_", "_")

@@ -1,11 +1,12 @@
 """Uploading, previewing and listing data sets."""
 
+import io
 from typing import Any
 
 from django import forms
 from django.contrib import admin
 from django.core.files.uploadedfile import UploadedFile
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
@@ -19,6 +20,7 @@ from cogsite.errors import InputError
 from studies.access import Role, projects_of
 from studies.admin import panels
 from studies.admin.base import action, edit_page, page
+from studies.exports.workbook import csv_rows, workbook_download, workbook_name
 from studies.models import Project
 from studies.tables import check_table_size
 
@@ -111,24 +113,34 @@ class DatasetAdmin(ResultAdmin[Dataset]):
 
     @page("table.csv")
     def download(self, request: HttpRequest, dataset: Dataset) -> HttpResponse:
-        from analysis.reports.csv_files import csv_bytes
-
-        table = datasets.table_of(dataset).frame().reset_index(names="image", allow_duplicates=True)
-        standing = standing_of(dataset)
-        if standing.notices:
-            # In the first row of a column, so that the file stays a table that any program can read.
-            notice = [" ".join(standing.notices), *[""] * (len(table) - 1)]
-            table.insert(table.shape[1], "cogsite_notice", notice, allow_duplicates=True)
-        name = f"{standing.prefix}{slugify(dataset.name) or 'data-set'}.csv"
+        name, content = _as_csv(dataset)
         saved_as = content_disposition_header(True, name)
-        content = csv_bytes(table, simulated=dataset.simulated)
         return HttpResponse(content, "text/csv; charset=utf-8", headers={"Content-Disposition": saved_as})
+
+    @page("table.xlsx")
+    def download_workbook(self, request: HttpRequest, dataset: Dataset) -> HttpResponseBase:
+        name, content = _as_csv(dataset)
+        return workbook_download(workbook_name(name), {name: csv_rows(io.BytesIO(content))})
 
     @action
     def use_current_data(self, request: HttpRequest, dataset: Dataset) -> HttpResponse:
         if not (selection := next((source.selection() for source in sources_of(dataset)), None)):
             raise InputError("This data set has no rating block to take current data from.")
         return redirect(datasets.current_dataset(selection))
+
+
+def _as_csv(dataset: Dataset) -> tuple[str, bytes]:
+    """The file's name and content."""
+    from analysis.reports.csv_files import csv_bytes
+
+    table = datasets.table_of(dataset).frame().reset_index(names="image", allow_duplicates=True)
+    standing = standing_of(dataset)
+    if standing.notices:
+        # In the first row of a column, so that the file stays a table that any program can read.
+        notice = [" ".join(standing.notices), *[""] * (len(table) - 1)]
+        table.insert(table.shape[1], "cogsite_notice", notice, allow_duplicates=True)
+    name = f"{standing.prefix}{slugify(dataset.name) or 'data-set'}.csv"
+    return name, csv_bytes(table, simulated=dataset.simulated)
 
 
 def _contents(dataset: Dataset) -> dict[str, Any]:
