@@ -13,7 +13,7 @@ from cogsite.wording import name_some
 from studies.tables import Role, Wanted, header_key, how, is_missing
 from studies.tables.doubts import COUNTS, numeric_columns, refuse_ignoring
 from studies.tables.numbers import holds_numbers, looks_numeric
-from studies.tables.programs import JSPSYCH, PSYCHOPY, QUALTRICS, ROW_NAMES
+from studies.tables.programs import JSPSYCH, PSYCHOPY, QUALTRICS, RATER_HEADERS, ROW_NAMES
 from studies.tables.reading import no_column
 from studies.tables.table import Table
 from studies.tables.text import IMAGE_FILE, header_words
@@ -27,12 +27,7 @@ RATINGS = Wanted(
             "image image_id image_name img stimulus stimulus_id photo picture file file_name image_file "
             "image_path img_file stim stim_file stimulus_file face face_id item id",
         ),
-        Role(
-            "rater",
-            "participant rater rater_id participant_id subject subject_id worker worker_id observer judge "
-            "annotator respondent subj prolific_pid response_id run_id",
-            personal=True,
-        ),
+        Role("rater", RATER_HEADERS, personal=True),
         Role("attribute", "question trait variable"),
         Role("rating", "value response score"),
         Role("ratings", many=True),

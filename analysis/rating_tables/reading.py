@@ -16,7 +16,7 @@ from analysis.rating_tables.layouts import (
     settle_layout,
     settle_names,
 )
-from analysis.stats import responses
+from analysis.trial_rows import choose_trials, keep_block, reasons_left_out, refuse_empty
 from cogsite.errors import InputError
 from studies.tables import Account, Declarations, how, is_missing
 from studies.tables.numbers import to_numbers
@@ -29,7 +29,6 @@ from studies.tables.values import read_values
 UNNAMED_ATTRIBUTE = "rating"
 UNDECIDED, UNANSWERED = "undecided", "unanswered"
 
-_OTHER_BLOCK = "in another block"
 _MAX_CROSSED_CELLS = 2_000_000
 
 
@@ -62,50 +61,28 @@ def read_ratings(
     with read(data, name=name, wanted=RATINGS, declared=declared) as table:
         if table.cells.empty and not table.left_out:
             raise InputError(f"{name} has a row of column names and no rows below it.")
-        if block is not None:
-            chosen = responses.one_block(table.by_role(), block, name=name).index
-            table.leave_out(pd.Series(~table.cells.index.isin(chosen), table.cells.index), _OTHER_BLOCK)
+        keep_block(table, block)
         settle_names(table, single=single)
         trials.keep_image_trials(table)
-        simulated, excluded = _choose_trials(table, readmitting=single)
+        simulated, excluded = choose_trials(table, readmitting=single)
         settle_layout(table, single=single)
         rows, attributes, scales = _ratings(table)
 
         theirs = rows.index.isin(excluded.index[excluded])
         table.leave_out(excluded, "not included")
         _leave_out_unrated(table, rows.index)
-        _refuse_empty(table)
+        refuse_empty(table)
         _refuse_summaries(table, rows[~theirs])
-        left_out = {
-            why: count for why, count in table.left_out.items() if why not in ("header", _OTHER_BLOCK)
-        }
         everyone = rows if theirs.any() else None
         return RatingTable(
-            name, rows[~theirs], attributes, scales, simulated, left_out, table.account(), everyone
-        )
-
-
-def _choose_trials(table: Table, *, readmitting: bool) -> tuple[bool, pd.Series]:
-    """Leave out all but main trials. Returns whether they are simulated, and which stay though excluded."""
-    about = table.by_role()
-    reasons, simulated = responses.unusable_rows(about, name=table.name)
-    excluded = pd.Series(False, about.index)
-    if readmitting and (readmitted := responses.readmit_excluded(about)) is not None:
-        still = responses.unusable_rows(readmitted, name=table.name)[0]
-        excluded = reasons["not included"] & ~np.any(list(still.values()), axis=0)
-    for why, rows in reasons.items():
-        table.leave_out(rows & ~excluded, why)
-    _refuse_empty(table)
-    # Result tables carry this column, so the mark survives their being read again.
-    marks = responses.read_choices(table.by_role(), "simulated", responses.TRUE_OR_FALSE, table.name)
-    return simulated or bool((marks == "true").any()), excluded
-
-
-def _refuse_empty(table: Table) -> None:
-    if table.cells.empty:
-        raise InputError(
-            f"{table.name} has no included main trials to analyse: "
-            f"all rows were left out ({responses.describe_left_out(table.left_out)})."
+            name,
+            rows[~theirs],
+            attributes,
+            scales,
+            simulated,
+            reasons_left_out(table),
+            table.account(),
+            everyone,
         )
 
 

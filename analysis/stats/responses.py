@@ -15,16 +15,6 @@ from cogsite.wording import counted, listed, name_some
 
 RANK_COLUMNS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
 SHOWN_COLUMNS = tuple(f"shown_{position + 1}" for position in range(len(RANK_COLUMNS)))
-STUDY_COLUMNS = (
-    "participant",
-    "rater",
-    "participant_kind",
-    "included",
-    "status",
-    "trial_kind",
-    "block",
-    "set",
-)
 REVISION_CONDITIONS = ("cog_plus", "original", "cog_minus")
 
 _PARTICIPANT_KINDS = {kind: kind for kind in ("real", "simulated", "preview")}
@@ -52,23 +42,6 @@ def select_responses(table: pd.DataFrame, *, name: str, item_order: Sequence[str
         *_pooling_warnings(table),
     ]
     return Responses(trials.repeated(table["count"].to_numpy()) if "count" in table else trials, warnings)
-
-
-def usable_rows(
-    table: pd.DataFrame, *, name: str, also_leave_out: Mapping[str, pd.Series]
-) -> tuple[pd.DataFrame, bool, dict[str, int]]:
-    """The included main trials, whether they are simulated, and the number of other rows by reason."""
-    reasons, simulated = unusable_rows(table, name=name)
-    usable = pd.Series(True, index=table.index)
-    left_out = {}
-    for reason, applies in {**reasons, **also_leave_out}.items():
-        if count := int((usable & applies).sum()):
-            left_out[reason] = count
-        usable &= ~applies
-    if not usable.any():
-        why = f"all rows were left out ({describe_left_out(left_out)})" if left_out else "it has no rows"
-        raise InputError(f"{name} has no included main trials to analyse: {why}.")
-    return table[usable], simulated, left_out
 
 
 def unusable_rows(table: pd.DataFrame, *, name: str) -> tuple[dict[str, pd.Series], bool]:
@@ -180,10 +153,6 @@ def _to_trials(table: pd.DataFrame, rank_columns: list[str], name: str, item_ord
 def leading_first(names: set[str], order: Sequence[str]) -> list[str]:
     leading = [name for name in dict.fromkeys(order) if name in names]
     return leading + _natural_order(names.difference(leading))
-
-
-def participant_column(table: pd.DataFrame) -> str:
-    return "participant" if "participant" in table else "rater"
 
 
 def _indices(values: Iterable[str], names: list[str]) -> Ints:
