@@ -46,7 +46,7 @@ def read_item_rows(table: Table) -> pd.DataFrame:
     table.leave_out(ranks.isna(), "unanswered")
     about = about[ranks.notna()]
     refuse_rows(about, (about["item"] == "").to_numpy(), table.name, ["item"], "A rank needs its item.")
-    keys = [about[role] for role in (*TRIAL_ROLES, "count") if role in about] or [np.zeros(len(about))]
+    keys = [about[role] for role in (*TRIAL_ROLES, "count") if role in about] or [pd.Series(0, about.index)]
     trial = about.index.to_series().groupby(keys).transform("first")
     placings = pd.DataFrame({"trial": trial, "item": about["item"], "rank": ranks.dropna()})
     problem = (
@@ -60,9 +60,9 @@ def read_item_rows(table: Table) -> pd.DataFrame:
 def _find_ranks(table: Table) -> list[str]:
     """Among k columns of numbers no rank is above k, which sets ages and times apart."""
     codes, samples = no_answer_codes(table), {}
-    for header, cells in table.cells[table.undecided()].items():
-        given = (cell for cell in cells.unique()[:_SAMPLE] if cell.casefold() not in codes)
-        samples[str(header)] = [as_number(cell, table.declared) for cell in given if not is_missing(cell)]
+    for header in table.undecided():
+        given = (cell for cell in table.cells[header].unique()[:_SAMPLE] if cell.casefold() not in codes)
+        samples[header] = [as_number(cell, table.declared) for cell in given if not is_missing(cell)]
     numeric = {header: cells for header, cells in samples.items() if holds_numbers(cells)}
     for header, cells in numeric.items():
         wholes = [cell.replace(",", ".").partition(".")[0] for cell in cells if looks_numeric(cell)]

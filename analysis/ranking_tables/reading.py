@@ -53,15 +53,12 @@ def read_rankings(
             table.leave_out(pd.Series(True, table.cells.index), "unanswered")
         refuse_empty(table)
         responses = select_responses(rows[~theirs], name=name, item_order=item_order)
-        everyone = (
-            select_responses(rows, name=name, item_order=responses.trials.items) if theirs.any() else None
-        )
+        items = responses.trials.items
+        everyone = select_responses(rows, name=name, item_order=items).trials if theirs.any() else None
         if unanswered := table.left_out.get("unanswered"):
             warning = f"{counted(unanswered, 'row')} with no ranking had to be left out."
             responses = replace(responses, warnings=[*responses.warnings, warning])
-        return RankingTable(
-            responses, everyone and everyone.trials, simulated, reasons_left_out(table), table.account()
-        )
+        return RankingTable(responses, everyone, simulated, reasons_left_out(table), table.account())
 
 
 def _rankings(table: Table) -> pd.DataFrame:
