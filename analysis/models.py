@@ -79,10 +79,12 @@ class Dataset(models.Model):
 class FollowUp(models.Model):
     """Ties a rating study to the model that it was made from, so that its results can be fused back in."""
 
-    analysis = models.ForeignKey(Analysis, models.CASCADE, related_name="follow_ups")
+    analysis = models.ForeignKey(Analysis, models.SET_NULL, null=True, related_name="follow_ups")
     study = models.OneToOneField(Study, models.CASCADE, related_name="follow_up")
     # From the key of each of the study's questions to its attribute in the model.
     attributes = models.JSONField()
+    # From the same keys to the column that each question repeats, as `analysis.follow_ups.Origin`.
+    origins = models.JSONField(default=dict)
 
     def __str__(self) -> str:
         return str(self.study)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -10,7 +11,7 @@ from django.db.models import QuerySet
 
 from analysis.analyses import AnalysisKind, Files
 from analysis.datasets import current_dataset, table_of
-from analysis.models import Analysis
+from analysis.models import Analysis, Dataset
 from analysis.sources import sources_of, to_stored
 from cogsite.errors import InputError
 from studies import files
@@ -18,6 +19,9 @@ from studies.models import Project
 
 if TYPE_CHECKING:
     from analysis.fusion.plan import Plan
+
+# What a data set's name gains if it is taken.
+_NUMBER = re.compile(r" \(\d{1,2}\)$")
 
 
 def start_model(
@@ -49,6 +53,29 @@ def plan_of(analysis: Analysis) -> Plan:
     if analysis.kind not in PERCEPTION_KINDS:
         raise InputError("This report is not a model of data sets.")
     return _plan(analysis, {name: files.read(stored) for name, stored in analysis.inputs.items()})
+
+
+def held_by(analysis: Analysis) -> list[Dataset]:
+    """The project's data sets that the model has. A name is not enough: a corrected table may have it now."""
+    stored = dict(zip(analysis.parameters["data_sets"], sorted(analysis.inputs), strict=False))
+    return [
+        dataset
+        for dataset in analysis.project.datasets.filter(name__in=stored)
+        if files.read(dataset.file) == files.read(analysis.inputs[stored[dataset.name]])
+    ]
+
+
+def predecessor(analysis: Analysis, dataset: Dataset) -> str:
+    """The name of the model's data set that this one seems to be a newer version of, if any."""
+    used = analysis.parameters["data_sets"]
+    if dataset.name in used:
+        return dataset.name
+    if blocks := {(source.study, source.block) for source in sources_of(dataset)}:
+        # Real answers take the place of a rehearsal too.
+        return next(
+            (each.data_set for each in sources_of(analysis) if (each.study, each.block) in blocks), ""
+        )
+    return next((name for name in used if _NUMBER.sub("", name) == _NUMBER.sub("", dataset.name)), "")
 
 
 def rename_factors(analysis: Analysis, names: Mapping[str, str]) -> Analysis:
@@ -102,16 +129,9 @@ def refit_on_current_data(analysis: Analysis) -> Analysis:
         raise InputError("The study’s rating block is gone, so there are no current data.")
     if len({table.name for table in newer.values()}) < len(newer):
         raise InputError("Two of this model’s data sets come from the same block. Build a model with one.")
-    tables = {table.name: newer.get(table.name, table) for table in plan.data_sets}
-    columns = {(name, each.name) for name, table in tables.items() for each in table.attributes}
-    mapping = [
-        replace(match, data_set=tables[match.data_set].name)
-        for match in plan.mapping
-        if (match.data_set, match.column) in columns
-    ]
     return start_model(
         analysis.kind,
-        replace(plan, data_sets=list(tables.values()), mapping=mapping),
+        plan.replacing(newer),
         project=analysis.project,
         title=analysis.title,
         step="on current data",

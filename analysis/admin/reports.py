@@ -46,6 +46,12 @@ class AnalysisAdmin(ResultAdmin[Analysis]):
             return "Predicted from simulated" if analysis.simulated else "Predicted"
         return "Simulated" if analysis.simulated else "Real"
 
+    def losses(self, analysis: Analysis) -> list[str]:
+        return [
+            f"Its link to the study “{follow_up.study}”, which stays and can be fused into another model"
+            for follow_up in analysis.follow_ups.select_related("study")
+        ]
+
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False
 

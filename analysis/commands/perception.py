@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from analysis.commands.files import read_input
 from cogsite.errors import InputError
+from studies.image_names import add_matches_option, corrections_from
 from studies.tables.options import add_table_options, declared_for
 
 if TYPE_CHECKING:
@@ -52,6 +53,7 @@ def add_parsers(analyses: _SubParsersAction[Any]) -> None:
     fuse.add_argument(
         "--separate-images", action="store_true", help="images with one name in two tables are different"
     )
+    add_matches_option(fuse)
 
 
 def _parser(
@@ -140,7 +142,7 @@ def _shared_arguments(options: Options) -> dict[str, Any]:
         "mapping": read_mapping(read_input(options["map"]), name=options["map"].name)
         if options["map"]
         else [],
-        "settings": Settings(**given),
+        "settings": Settings(**given, image_names=corrections_from(options.get("image_matches"))),
     }
 
 

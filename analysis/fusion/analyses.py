@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 
+import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from analysis.fusion.cautions import cautions
@@ -24,6 +25,7 @@ from analysis.reports.perception.charts import perception_charts
 from analysis.reports.perception.page import perception_page
 from analysis.stats.perception.model_text import ModelError, attributes_as_written, name_key
 from analysis.stats.perception.results import Results, Settings
+from studies.image_names import MATCHES_FILE
 
 DEFAULTS = Settings()
 
@@ -95,6 +97,10 @@ def _files(results: Results, title: str, mapping: Sequence[Match] = ()) -> dict[
         files |= {f"{stem}.{extension}": content for extension, content in chart.files.items()}
     if mapping:
         files["mapping.csv"] = csv_bytes(mapping_table(mapping), simulated=stack.simulated)
+    if stack.image_matches.rows:
+        files[MATCHES_FILE] = csv_bytes(
+            pd.DataFrame(stack.image_matches.columns()), simulated=stack.simulated
+        )
     if results.attempt and results.attempt.text:
         files["model.txt"] = results.attempt.text.encode()
     if results.attempt and results.fitted:

@@ -1,7 +1,5 @@
 """Join data sets into one table under a mapping, on shared scales."""
 
-import re
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,15 +7,15 @@ import pandas as pd
 
 from analysis.fusion.data_sets import DataSet, check_range
 from analysis.fusion.matching import Match, complete_mapping
+from analysis.stats.perception.model_text import name_key
 from analysis.stats.perception.normal import SINGULAR
 from analysis.stats.perception.results import Settings, Stack
 from cogsite.errors import InputError
 from cogsite.wording import counted, flag, name_some
+from studies.image_names import join_names
 
 MIN_IMAGES = 10
 MAX_ATTRIBUTES = 80
-
-_EXTENSION = re.compile(r"\.(jpe?g|png|webp|gif|bmp|tiff?|heic|avif)(?=\0)")
 
 
 def stack_data_sets(
@@ -26,6 +24,12 @@ def stack_data_sets(
     """A shared attribute takes the range of the first data set that has it."""
     settings = settings or Settings()
     frames = {data_set.name: data_set.frame() for data_set in data_sets}
+    images, image_matches = join_names(
+        {data_set.name: data_set.images for data_set in data_sets if data_set.images},
+        settings.image_names,
+        separate=settings.separate_images,
+        exact=settings.exact_names,
+    )
     by_attribute: dict[str, list[tuple[Match, pd.Series]]] = {}
     left_out = {}
     for match in complete_mapping(data_sets, mapping):
@@ -52,8 +56,8 @@ def stack_data_sets(
             raise InputError(
                 f"{name} has no usable attribute. Each must vary over at least {MIN_IMAGES} images."
             )
-        source = pd.DataFrame(own_columns, frames[name].index).dropna(how="all")
-        sources[name] = source.add_prefix(f"{name}: ", axis="index") if settings.separate_images else source
+        source = pd.DataFrame(own_columns, frames[name].index)
+        sources[name] = source.set_axis(images.get(name, source.index)).dropna(how="all")
     rows = pd.concat(sources.values())[list(by_attribute)]
     table = rows.groupby(level=0, sort=False).mean()
     warnings = [f"{data_set.name}: {note}" for data_set in data_sets for note in data_set.notes]
@@ -75,9 +79,11 @@ def stack_data_sets(
         warnings=[
             *warnings,
             *(_merging_warnings(rows.index) if len(table) < len(rows) else []),
-            *_spelling_warnings(table.index.tolist()),
+            *image_matches.warnings(),
+            *_direction_warnings([match for parts in by_attribute.values() for match, _ in parts]),
             *_simulation_warnings(data_sets),
         ],
+        image_matches=image_matches,
     )
 
 
@@ -154,23 +160,20 @@ def _merging_warnings(images: pd.Index) -> list[str]:
     merged = list(images[images.duplicated()].unique())
     return [
         f"The data sets share {counted(len(merged), 'image name')} ({name_some(merged, 2)}). Each is one "
-        "row, with the mean of any attribute rated twice. If these are different pictures, keep the "
-        f"images separate{flag('--separate-images')}."
+        "row, with the mean of any attribute rated twice. If these are different pictures, part them "
+        f"under “Image names”{flag('--image-matches')}, or keep all images separate"
+        f"{flag('--separate-images')}."
     ]
 
 
-def _spelling_warnings(images: list[str]) -> list[str]:
-    # As one text, which is several times faster than name by name.
-    text = unicodedata.normalize("NFKC", "\0".join(image.replace("\0", "") for image in images)).casefold()
-    plain_names = _EXTENSION.sub("", text + "\0").split("\0")
-    if len(set(plain_names)) == len(plain_names):
-        return []
-    first_spelling: dict[str, str] = {}
-    for image, plain in zip(images, plain_names, strict=False):
-        if first_spelling.setdefault(plain, image) != image:
-            pair = name_some([first_spelling[plain], image])
-            return [f"{pair} count as different images. If they are one, spell such names alike."]
-    return []
+def _direction_warnings(used: list[Match]) -> list[str]:
+    plain = {(match.attribute, name_key(match.column)): match for match in used if not match.reversed}
+    return [
+        f"“{match.column}” is reversed in {match.data_set} but not in {other.data_set}. That is right only "
+        "if their scales run in opposite directions."
+        for match in used
+        if match.reversed and (other := plain.get((match.attribute, name_key(match.column))))
+    ]
 
 
 def _simulation_warnings(data_sets: Sequence[DataSet]) -> list[str]:

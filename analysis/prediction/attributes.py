@@ -15,11 +15,13 @@ from analysis.prediction.evaluation import Evaluation
 from analysis.prediction.methods import single_machine
 from analysis.prediction.settings import Settings
 from analysis.prediction.targets import choose_folds, choose_targets, learnable_values, size_warnings
+from analysis.stats.perception import results
 from analysis.stats.perception.imputation import RIDGE_SHARE
 from analysis.stats.perception.model_text import name_key
 from analysis.stats.perception.normal import Patterns, expectation_maximisation, standardise
 from cogsite.errors import InputError
 from cogsite.wording import name_some
+from studies.image_names import Matches
 
 OBSERVED, ALL_DATA_SETS = "Observed only", "Imputed from all"
 _SPACE = "attributes"
@@ -32,6 +34,7 @@ class AttributeComparison:
     """What each method predicted from."""
     simulated: bool
     warnings: list[str]
+    image_matches: Matches
 
 
 def compare_attributes(
@@ -40,11 +43,12 @@ def compare_attributes(
     settings: Settings,
     *,
     mapping: Sequence[Match] = (),
+    stacking: results.Settings | None = None,
     groups: Mapping[str, str] | None = None,
     report: Callable[[float], None] = lambda share: None,
 ) -> AttributeComparison:
     """Test on the first data set's images. `groups` gives one label to images that must share a fold."""
-    stack = stack_data_sets(data_sets, mapping)
+    stack = stack_data_sets(data_sets, mapping, stacking)
     own, *others = stack.sources
     rated = stack.sources[own]
     column = next((name for name in rated.columns if name_key(name) == name_key(target)), None)
@@ -79,7 +83,11 @@ def compare_attributes(
         report(len(scores) / len(members))
     evaluation = Evaluation(targets, ratings, group, folds, scores, settings.seed)
     return AttributeComparison(
-        evaluation, attributes, stack.simulated, [*stack.warnings, *size_warnings(ratings)]
+        evaluation,
+        attributes,
+        stack.simulated,
+        [*stack.warnings, *size_warnings(ratings)],
+        stack.image_matches,
     )
 
 

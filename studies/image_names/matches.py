@@ -46,6 +46,17 @@ class Matches:
         """From each name in doubt to the images that it could mean."""
         return {row.key: row.candidates for row in self.rows if row.how == DOUBTFUL}
 
+    def likely_joins(self) -> dict[str, str]:
+        """Corrections for the names in doubt that have one candidate, and no rival for it."""
+        doubts = [row for row in self.rows if row.how == DOUBTFUL]
+        claims = Counter((row.table, image) for row in doubts for image in row.candidates)
+        claims.update((row.table, row.same_as) for row in self.rows if row.same_as)
+        return {
+            row.key: row.candidates[0]
+            for row in doubts
+            if len(row.candidates) == 1 == claims[row.table, row.candidates[0]]
+        }
+
     def warnings(self) -> list[str]:
         doubts = [row for row in self.rows if row.how == DOUBTFUL]
         if not doubts:

@@ -127,7 +127,7 @@ def _match(
             claims[images[0]].append((-1 if name in by_hand else distance, name))
         elif images:
             doubts[name] = images
-    found = {}
+    found: dict[str, str] = {}
     for image, rivals in claims.items():
         winners = _winners(image, rivals, shared=shared)
         found |= dict.fromkeys(winners, image)

@@ -101,7 +101,9 @@ def test_a_wrong_mapping_is_refused(match, message):
         stack_data_sets([data_set("a", x=RATINGS, y=RATINGS)], [match])
 
 
-def test_names_that_nearly_agree_are_pointed_out():
-    stack = stack_data_sets([data_set("a", "img", x=RATINGS), data_set("b", "IMG", x=RATINGS)])
+def test_spellings_of_one_name_are_one_image_and_doubtful_ones_are_pointed_out():
+    first = data_set("a", "x/img", x=RATINGS)
+    assert len(stack_data_sets([first, data_set("b", "IMG", x=RATINGS)]).table) == 12
+    stack = stack_data_sets([first, data_set("b", "y/img", x=RATINGS)])
     assert len(stack.table) == 24
-    assert "“img0” and “IMG0” count as different" in stack.warnings[0]
+    assert "“y/img0” beside “x/img0”" in stack.warnings[0]

@@ -72,18 +72,30 @@ def _study_page(
     }
     for key, question in questions.items():
         draft = question.draft
-        origin = "From the project’s library" if draft.pk else "New to the library, so check the wording"
+        source = "From the project’s library" if draft.pk else "New to the library, so check the wording"
+        origin = question.origin
+        guessed = f" {origin.data_set} gives no range, so check this one." if question.guessed_scale else ""
         fields[key] = forms.CharField(
             label=f"Question for {question.attribute}",
             initial=draft.question,
             max_length=300,
-            help_text=f"{origin}. From {draft.minimum} to {draft.maximum}: "
-            f"{', '.join(draft.anchors.lower().splitlines()) or 'no, yes'}.",
+            help_text=f"{source}. From {draft.minimum} to {draft.maximum}: "
+            f"{', '.join(draft.anchors.lower().splitlines()) or 'no, yes'}.{guessed}",
         )
+        if origin.reversed:
+            fields[f"{key}_direction"] = forms.ChoiceField(
+                label="Its answers",
+                required=False,
+                choices={"": "Reverse them", "keep": "Take them as they are"},
+                help_text=f"The model reverses “{origin.column}” of {origin.data_set}. Reverse the answers "
+                "too, unless this question’s scale runs the other way from that column’s.",
+            )
 
     def create(**values: Any) -> Study:
         wordings = {question.attribute: values.pop(key) for key, question in questions.items()}
-        return create_follow_up(analysis, wordings, by=str(request.user), **values)
+        kept = [each.attribute for key, each in questions.items() if values.pop(f"{key}_direction", "")]
+        reversals = dict.fromkeys(kept, False)
+        return create_follow_up(analysis, wordings, reversals=reversals, by=str(request.user), **values)
 
     return site.form_page(
         request,
@@ -94,5 +106,6 @@ def _study_page(
         choices={"collection": analysis.project.collections.all()},
         template="admin/analysis/fusion_follow_up.html",
         button="Create the study",
+        has_defaults=True,
         **context,
     )

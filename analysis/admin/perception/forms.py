@@ -9,6 +9,7 @@ from analysis.fusion.headers import attribute_name
 from analysis.fusion.matching import Match
 from analysis.stats.perception.model_text import MAX_CHARACTERS
 from analysis.stats.perception.results import MAX_IMPUTATIONS
+from studies.admin.image_names import ImageNamesField
 
 PROPOSE, WRITTEN, EXPLORE = "propose", "written", "explore"
 
@@ -83,15 +84,16 @@ class ModelForm(forms.Form):
     separate_images = forms.BooleanField(
         label="Keep the images separate",
         required=False,
-        help_text="For names that only happen to agree. Otherwise one name is one image.",
+        help_text="For names that only happen to agree. Only your corrections then join images.",
     )
+    image_names = ImageNamesField(label="Your corrections")
 
     def __init__(self, data: Any, *, initial: dict[str, Any], several: bool) -> None:
         super().__init__(data, initial=initial, label_suffix="", use_required_attribute=False)
         methods = {PROPOSE: "Propose one from the data", WRITTEN: "Write or edit one"}
         if not several:
             methods[EXPLORE] = "None: exploratory factor analysis only"
-            del self.fields["standardise"], self.fields["separate_images"]
+            del self.fields["standardise"], self.fields["separate_images"], self.fields["image_names"]
         method = self.fields["method"]
         assert isinstance(method, forms.ChoiceField)
         method.choices = list(methods.items())
@@ -102,7 +104,8 @@ class ModelForm(forms.Form):
 
     @property
     def advanced(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name not in ("title", "method", "outcome", "model")]
+        elsewhere = ("title", "method", "outcome", "model", "image_names", "separate_images")
+        return [field for field in self if field.name not in elsewhere]
 
     @property
     def advanced_touched(self) -> bool:

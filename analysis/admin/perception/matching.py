@@ -1,6 +1,7 @@
 """The matching page: which columns are one attribute, how the data sets overlap, and what to fit."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict, fields, replace
 from typing import Any
 
@@ -9,6 +10,7 @@ from django.http import QueryDict
 
 from analysis.admin.perception.forms import EXPLORE, PROPOSE, WRITTEN, ColumnForm, ModelForm
 from analysis.datasets import table_of
+from analysis.follow_ups import matches_for
 from analysis.fusion.matching import Match, complete_mapping, open_suggestions
 from analysis.fusion.model_editing import check_model, with_template
 from analysis.fusion.plan import Plan
@@ -21,6 +23,7 @@ from analysis.stats.perception.model_text import name_key
 from analysis.stats.perception.results import Settings, Stack
 from cogsite.errors import InputError
 from cogsite.wording import listed, name_some
+from studies.image_names.corrections import parse_corrections, write_corrections
 from studies.models import Project
 
 
@@ -28,14 +31,20 @@ class MatchingPage:
     """Every button posts the whole page, so nothing typed is lost and nothing is kept on the server."""
 
     def __init__(
-        self, project: Project, added: list[Dataset], base: Analysis | None, posted: QueryDict | None
+        self,
+        project: Project,
+        added: list[Dataset],
+        replaced: Mapping[int, str],
+        base: Analysis | None,
+        posted: QueryDict | None,
     ) -> None:
-        self.project, self.added, self.base = project, added, base
-        self.plan = _with_added(plan_of(base) if base else Plan([]), added)
+        """`replaced` gives, by the id of an added data set, the name of the one whose place it takes."""
+        self.project, self.added, self.replaced, self.base = project, added, replaced, base
+        self.plan = _with_added(plan_of(base) if base else Plan([]), added, replaced)
         _check_fits_on_a_page(self.plan)
         self.problem = ""
         self._read(posted)
-        if posted and ("accept" in posted or "template" in posted):
+        if posted and any(button in posted for button in ("accept", "template", "names")):
             self._read(self._after_button(posted))
 
     def start(self) -> Analysis | None:
@@ -61,7 +70,9 @@ class MatchingPage:
             self.problem = str(error)
             return None
         title, step = self.form.cleaned_data["title"], self._step(method)
-        sources = inherited(*filter(None, [self.base]), *self.added)
+        earlier = inherited(self.base) if self.base else []
+        sources = [each for each in earlier if each.get("data_set") not in self.replaced.values()]
+        sources += [each for each in inherited(*self.added) if each not in sources]
         return start_model(
             kind, plan, project=self.project, title=title, step=step, base=self.base, sources=sources
         )
@@ -73,7 +84,10 @@ class MatchingPage:
             own = [form for form in self.columns if form.data_set == data_set.name]
             shared = [form for form in own if uses[name_key(form.match.attribute)] > 1]
             rest = [form for form in own if form not in shared]
-            touched = any(form.is_bound and (form.errors or form.has_changed()) for form in rest)
+            touched = any(
+                form.match.reversed or (form.is_bound and (form.errors or form.has_changed()))
+                for form in rest
+            )
             tables.append({"data_set": data_set, "shared": shared, "rest": rest, "open": touched})
         several = len(self.plan.data_sets) > 1
         return {
@@ -87,6 +101,8 @@ class MatchingPage:
             "tables": tables,
             "suggestions": open_suggestions(self.plan.data_sets, self.mapping),
             "overlap": self.stack and _overlap(self.stack, self.mapping),
+            "image_matches": self.stack and self.stack.image_matches.shown(),
+            "likely_joins": self.stack and len(self.stack.image_matches.likely_joins()),
         }
 
     def _read(self, posted: QueryDict | None) -> None:
@@ -98,6 +114,7 @@ class MatchingPage:
         self.form = ModelForm(posted, initial=self._initial(), several=several)
         self.form.offer_outcomes(list({match.attribute for match in self.mapping if match.role == "model"}))
         self.stack: Stack | None = None
+        self.form.full_clean()
         if any(form.errors for form in self.columns):
             self.problem = "Some columns below need correcting."
             return
@@ -109,7 +126,7 @@ class MatchingPage:
     def _initial(self) -> dict[str, Any]:
         base, plan = self.base, self.plan
         text = (base.summary.get("model") if base else None) or plan.model
-        explored = base and base.kind == EFA and not self.added
+        explored = base and base.kind == EFA and len(plan.data_sets) == 1
         return asdict(plan.settings) | {
             "title": base.title if base else " + ".join(each.name for each in plan.data_sets)[:500],
             "method": WRITTEN if text else EXPLORE if explored else PROPOSE,
@@ -118,10 +135,11 @@ class MatchingPage:
         }
 
     def _settings(self) -> Settings:
-        if not self.form.is_valid():
-            return self.plan.settings
-        values = self.form.cleaned_data
-        chosen = {field.name: values[field.name] for field in fields(Settings) if field.name in values}
+        # A slip in one field must not undo what the others say of the overlap.
+        values = {**self.form.initial, **getattr(self.form, "cleaned_data", {})}
+        chosen = {
+            field.name: values[field.name] for field in fields(Settings) if field.name in self.form.fields
+        }
         outcome = values["outcome"] if values["method"] == PROPOSE else ""
         return replace(Settings(**chosen), outcome=outcome or None)
 
@@ -130,6 +148,10 @@ class MatchingPage:
         if "template" in posted:
             attributes = [match.attribute for match in self.mapping if match.role == "model"]
             changed["method"], changed["model"] = WRITTEN, with_template(posted.get("model", ""), attributes)
+        if "names" in posted and "image_names" in self.form.cleaned_data:
+            likely = self.stack.image_matches.likely_joins() if self.stack else {}
+            pressed = likely if posted["names"] == "all" else parse_corrections(str(posted["names"]))
+            changed["image_names"] = write_corrections(self.form.cleaned_data["image_names"] | pressed)
         suggestions = open_suggestions(self.plan.data_sets, self.mapping)
         accepted = {(each.data_set, each.column): each for each in suggestions}
         for form in self.columns:
@@ -148,18 +170,30 @@ class MatchingPage:
 
     def _step(self, method: str) -> str:
         if self.base and self.added:
-            return f"with {listed([dataset.name for dataset in self.added])}"
+            return f"with {listed([_as_added(each.name, self.replaced.get(each.pk)) for each in self.added])}"
         return {PROPOSE: "proposed", WRITTEN: "edited" if self.base else "written"}.get(method, "exploratory")
 
 
-def _with_added(plan: Plan, added: list[Dataset]) -> Plan:
+def _with_added(plan: Plan, added: list[Dataset], replaced: Mapping[int, str]) -> Plan:
     """A study that was made from a model already knows which of the model's attributes it asked."""
-    tables, mapping = [table_of(dataset) for dataset in added], list(plan.mapping)
-    for dataset, table in zip(added, tables, strict=True):
-        follow_up = FollowUp.objects.filter(study__datasets=dataset).first()
-        asked = follow_up.attributes if follow_up else {}
-        mapping += [Match(table.name, a.name, asked[a.name]) for a in table.attributes if a.name in asked]
-    return replace(plan, data_sets=[*plan.data_sets, *tables], mapping=mapping)
+    tables = {dataset: table_of(dataset) for dataset in added}
+    new = {dataset: table for dataset, table in tables.items() if dataset.pk not in replaced}
+    plan = plan.replacing({replaced[each.pk]: tables[each] for each in added if each not in new})
+    data_sets, mapping = [*plan.data_sets, *new.values()], list(plan.mapping)
+    so_far = complete_mapping(data_sets, mapping)
+    for dataset, table in new.items():
+        if follow_up := FollowUp.objects.filter(study__datasets=dataset).first():
+            rated = {each.name for each in table.attributes}
+            mapping += [
+                match for match in matches_for(follow_up, table.name, so_far) if match.column in rated
+            ]
+    return replace(plan, data_sets=data_sets, mapping=mapping)
+
+
+def _as_added(name: str, replaced: str | None) -> str:
+    if replaced is None:
+        return name
+    return f"a new {name}" if replaced == name else f"{name} in place of {replaced}"
 
 
 def _check_fits_on_a_page(plan: Plan) -> None:

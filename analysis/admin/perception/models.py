@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404, redirect
 
 from analysis import perception_jobs
 from analysis.admin.reports import AnalysisAdmin
+from analysis.follow_ups import mixed_directions
 from analysis.fusion.comparison import compare
 from analysis.models import Analysis, Dataset
 from analysis.perception_jobs import EFA, PERCEPTION_KINDS, models_of
@@ -48,11 +49,26 @@ def edit_model(self: AnalysisAdmin, request: HttpRequest, analysis: Analysis) ->
 @AnalysisAdmin.extend
 @edit_page("add-data/")
 def add_data(self: AnalysisAdmin, request: HttpRequest, analysis: Analysis) -> HttpResponse:
-    used = analysis.parameters.get("data_sets", [])
-    offered = analysis.project.datasets.filter(imported=True).exclude(name__in=used)
+    if analysis.kind not in PERCEPTION_KINDS:
+        raise InputError("This report is not a model of data sets.")
+    datasets = analysis.project.datasets.filter(imported=True)
+    held = perception_jobs.held_by(analysis)
+    if again := [each.name for each in held if str(each.pk) in request.GET.getlist("data")]:
+        raise InputError(f"This model has “{again[0]}” already.")
+    offered = datasets.exclude(pk__in=[each.pk for each in held])
     if not (chosen := _chosen(request, offered)):
         return _choose(self, request, analysis, offered, title="Add a data set")
     return _match(self, request, analysis.project, chosen, base=analysis)
+
+
+def _replaced(request: HttpRequest, base: Analysis, added: list[Dataset]) -> dict[int, str]:
+    places = {
+        each.pk: request.GET.get(f"place{each.pk}", perception_jobs.predecessor(base, each)) for each in added
+    }
+    replaced = {pk: name for pk, name in places.items() if name in base.parameters["data_sets"]}
+    if len(set(replaced.values())) < len(replaced):
+        raise InputError("Two data sets cannot take the place of the same one. Choose again.")
+    return replaced
 
 
 def _chosen(request: HttpRequest, offered: QuerySet[Dataset]) -> list[Dataset]:
@@ -72,8 +88,11 @@ def _choose(
     *,
     title: str,
 ) -> HttpResponse:
+    base = obj if isinstance(obj, Analysis) else None
+    datasets = [(each, base and perception_jobs.predecessor(base, each)) for each in offered.order_by("pk")]
+    used = base.parameters["data_sets"] if base else []
     return site.render(
-        request, "admin/analysis/fusion_choose.html", obj, title=title, datasets=offered.order_by("pk")
+        request, "admin/analysis/fusion_choose.html", obj, title=title, datasets=datasets, used=used
     )
 
 
@@ -88,7 +107,10 @@ def _match(
     # It needs pandas and SciPy, which every command would otherwise wait for.
     from analysis.admin.perception.matching import MatchingPage
 
-    matching = MatchingPage(project, added, base, request.POST if request.method == "POST" else None)
+    replaced = _replaced(request, base, added) if base else {}
+    matching = MatchingPage(
+        project, added, replaced, base, request.POST if request.method == "POST" else None
+    )
     if "fit" in request.POST and (started := matching.start()):
         return redirect(started)
     return site.render(request, "admin/analysis/fusion_matching.html", base or project, **matching.context())
@@ -171,6 +193,7 @@ def next_steps(analysis: Analysis) -> dict[str, Any]:
         "others": others.defer("summary")[:MAX_COMPARED],
         "base": base,
         "changes": base and compare(base.summary, analysis.summary),
+        "mixed": mixed_directions(analysis),
         "follow_ups": analysis.follow_ups.select_related("study"),
     }
 

@@ -9,6 +9,7 @@ from analysis.stats.perception.fitting import Attempt, Fitted
 from analysis.stats.perception.imputation import RIDGE_SHARE, Imputations
 from analysis.stats.perception.proposal import Proposal
 from cogsite.errors import InputError
+from studies.image_names import Matches
 
 PRIORS = {"ridge": RIDGE_SHARE, "noninformative": 0.0}
 MAX_IMPUTATIONS = 100
@@ -30,6 +31,10 @@ class Settings:
     """Standardise each data set on its own, which erases real differences between them."""
     separate_images: bool = False
     """Take images in different data sets to be different even where their names agree."""
+    image_names: dict[str, str] = field(default_factory=dict)
+    """The researcher's corrections to the matching of image names."""
+    exact_names: bool = False
+    """Join only equal image names, as the analyses that 0.2.0 stored did."""
 
     def __post_init__(self) -> None:
         if not 2 <= self.imputations <= MAX_IMPUTATIONS:
@@ -55,6 +60,7 @@ class Stack:
     left_out: dict[str, str]
     simulated: bool
     warnings: list[str]
+    image_matches: Matches = field(default_factory=Matches)
 
     @property
     def modelled(self) -> list[str]:
