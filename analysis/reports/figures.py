@@ -1,7 +1,6 @@
 """The kinds of chart that reports use, each saved as SVG, PNG and PDF."""
 
 import io
-import textwrap
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -11,10 +10,11 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 import pandas as pd
-from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from analysis.reports.lettering import FONT, can_draw, shorten, supply_letters, text_width, with_font, wrap
 
 INK, MUTED, GRID, ACCENT, SIMULATED = "#1c2530", "#5b6775", "#e3e7ec", "#24608f", "#a34a00"
 # After the accent come Okabe and Ito's colours, which readers with colour blindness can tell apart.
@@ -22,10 +22,9 @@ LINE_COLOURS = (ACCENT, "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", I
 
 # Narrow enough that labels stay legible on a phone or in one column of a journal.
 _WIDTH_INCHES = 5.0
-_FONT = "DejaVu Sans"
 _STYLE: dict[Any, Any] = {
     "font.family": "sans-serif",
-    "font.sans-serif": [_FONT, "Verdana", "Arial"],
+    "font.sans-serif": [FONT, "Verdana", "Arial"],
     "font.size": 9.5,
     "text.parse_math": False,
     # Hinted letters change width with the resolution, which would spoil a layout shared by all formats.
@@ -91,7 +90,7 @@ def bar_chart(
         chance.set(label="Chance", linestyle=(0, (2, 1)))
         room = 52 // len(labels)
         axes.set_xticks(
-            range(len(labels)), [textwrap.fill(plain_label(name, 2 * room), room) for name in labels]
+            range(len(labels)), ["\n".join(wrap(plain_label(name, 2 * room), room)) for name in labels]
         )
         axes.tick_params(axis="x", length=0, pad=6)
         axes.set(ylabel=axis_label, ylim=(0, min(1.02, shares["ci_high"].max() + 0.08)))
@@ -176,24 +175,15 @@ def reliability_chart(
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10]))
         axes.grid(axis="y")
         labels = [*(plain_label(name, 24) for name in curves), f"Target, {target:g}"]
-        columns = 3 if max(map(len, labels)) <= 14 else 2
+        columns = 3 if max(map(text_width, labels)) <= 14 else 2
         axes.figure.legend(handles, labels, loc="outside lower right", ncols=columns)
     return Chart(caption, files)
 
 
 def font_warnings(labels: Iterable[str]) -> list[str]:
-    letters = font_manager.get_font(font_manager.findfont(_FONT)).get_charmap()
-    if all(ord(letter) in letters or not letter.isprintable() for label in labels for letter in label):
+    if can_draw("".join(labels)):
         return []
     return ["Some names have letters that the PNG and PDF figures cannot draw. Use the SVG figures."]
-
-
-def shorten(text: str, limit: int) -> str:
-    """Cut from the middle, because file names tend to differ at their ends."""
-    if len(text) <= limit:
-        return text
-    tail = (limit - 1) // 2
-    return f"{text[: limit - 1 - tail]}…{text[-tail:]}"
 
 
 def plain_label(text: str, limit: int) -> str:
@@ -211,6 +201,9 @@ def drawing(files: dict[str, bytes], *, height: float, simulated: bool) -> Itera
         if simulated:
             figure.suptitle("SIMULATED DATA", x=0.99, ha="right", color=SIMULATED, size=9, weight="bold")
         yield figure.add_subplot()
+        if letters := supply_letters(figure):
+            # A PDF's TrueType cannot hold their font.
+            mpl.rcParams["pdf.fonttype"] = 3
         # Laid out once here, instead of once for each format.
         figure.draw_without_rendering()
         figure.set_layout_engine(None)
@@ -218,3 +211,5 @@ def drawing(files: dict[str, bytes], *, height: float, simulated: bool) -> Itera
             buffer = io.BytesIO()
             figure.savefig(buffer, format=extension, **options)
             files[extension] = buffer.getvalue()
+        if letters:
+            files["svg"] = with_font(files["svg"], letters)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from analysis.reports.figures import Chart, bar_chart, interval_chart, shorten
+from analysis.reports.figures import Chart, bar_chart, interval_chart
+from analysis.reports.lettering import shorten
 from analysis.stats.rankings import RankingResults
 
 MAX_BAR_GROUPS = 5

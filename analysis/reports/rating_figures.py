@@ -9,9 +9,9 @@ from analysis.reports.figures import (
     Chart,
     interval_chart,
     reliability_chart,
-    shorten,
     sorted_means_chart,
 )
+from analysis.reports.lettering import shorten
 from analysis.reports.ranking_figures import pairs_to_show
 from analysis.stats.icc import spearman_brown
 from analysis.stats.rating_rows import Ratings

@@ -16,7 +16,7 @@ from studies.cells import guard_cell
 
 TABLES = ["ratios", "chance_tests", "pairwise", "worths", "position_bias", "sets"]
 FIGURES = ["ratios", "pairwise", "worths", "position_bias"]
-AWKWARD = ["=1+1", "<script>x</script>", r"$\bad{$", "_猫\x07"]
+AWKWARD = ["=1+1", "<script>x</script>", r"$\bad{$", "_แมว\x07"]
 
 
 def table(header, rows):

@@ -1,7 +1,5 @@
 """The figures of a perception report, other than the path diagram."""
 
-import textwrap
-
 import numpy as np
 import pandas as pd
 from matplotlib.collections import LineCollection, PolyCollection
@@ -10,6 +8,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from analysis.reports.figures import ACCENT, INK, MUTED, SIMULATED, Chart
+from analysis.reports.lettering import wrap
 from analysis.reports.perception.canvas import attribute_origin, drawing, label
 from analysis.reports.perception.path_diagram import path_diagram
 from analysis.stats.perception.imputation import BURN_IN, INDEPENDENT, STRIDE, Imputations, autocorrelations
@@ -44,7 +43,7 @@ def overlap_chart(stack: Stack) -> Chart:
         axes.add_collection(PolyCollection(list(np.c_[columns, rows][:, None] + corners), fc=colours, lw=0))
         room = 40 // counts.shape[1]
         names = [
-            f"{textwrap.fill(label(name, 2 * room), room)}\n{len(part):,} images"
+            "\n".join([*wrap(label(name, 2 * room), room), f"{len(part):,} images"])
             for name, part in stack.sources.items()
         ]
         axes.set_xticks(range(len(names)), names, size=8.5)

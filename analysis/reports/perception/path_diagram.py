@@ -1,6 +1,5 @@
 """The path diagram: attributes at the edges, predictors on the left, outcomes on the right."""
 
-import textwrap
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -10,6 +9,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import Ellipse, FancyArrowPatch, Patch, Rectangle
 
 from analysis.reports.figures import INK, MUTED, SIMULATED, Chart
+from analysis.reports.lettering import text_width, wrap
 from analysis.reports.perception.canvas import attribute_origin, drawing, label, short_number
 from analysis.stats.perception.fitting import Attempt, Fitted
 from analysis.stats.perception.model import Model
@@ -51,7 +51,7 @@ def path_diagram(attempt: Attempt, fitted: Fitted, stack: Stack) -> Chart:
     )
     width = max(node.x for node in nodes.values()) + BOX_WIDTH / 2 + (0.9 if as_arcs else 0.03)
     width = max(width, 4.8, BOX_WIDTH + TABLE_COLUMN * len(tabled))
-    lines = [line for note in notes for line in textwrap.wrap(note, int(width * 16.5))]
+    lines = [line for note in notes for line in wrap(note, int(width * 16.5))]
     table_height = (len(tabled) + 2) * TABLE_ROW if tabled else 0
     height = bottom + table_height + 0.16 * len(lines) + 0.1
     origins = dict(attribute_origin(stack, name) for name in model.attributes)
@@ -138,8 +138,8 @@ def _draw_nodes(axes: Axes, nodes: dict[str, Node], fitted: Fitted, stack: Stack
             axes.add_artist(
                 Ellipse((node.x, node.y), OVAL_WIDTH, OVAL_HEIGHT, fc=fill, ec=INK, lw=1, zorder=3)
             )
-            lines = textwrap.wrap(label(name, 30), 13, break_long_words=False)
-            size = min(8.5 if len(lines) < 3 else 7, 92 / max(map(len, lines), default=1))
+            lines = wrap(label(name, 30), 13, break_long_words=False)
+            size = min(8.5 if len(lines) < 3 else 7, 92 / max(map(text_width, lines), default=1))
             _write(axes, node.x, node.y, "\n".join(lines), size=size, weight="bold")
         else:
             colour = attribute_origin(stack, name)[1]
@@ -150,7 +150,7 @@ def _draw_nodes(axes: Axes, nodes: dict[str, Node], fitted: Fitted, stack: Stack
             axes.add_artist(
                 Rectangle(corner, BOX_WIDTH, BOX_HEIGHT, fc=tuple(tint), ec=colour, lw=1, zorder=3)
             )
-            _write(axes, node.x, node.y, label(name), size=8 if len(name) < 22 else 7)
+            _write(axes, node.x, node.y, label(name), size=8 if text_width(name) < 22 else 7)
         if name in predicted:
             explained = 1 - solution.parameters["std_all"][f"{name} {COVARIANCE} {name}"]
             below = node.y + (OVAL_HEIGHT if node.is_factor else BOX_HEIGHT) / 2 + 0.12

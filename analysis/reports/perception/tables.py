@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.reports.figures import shorten
+from analysis.reports.lettering import shorten
 from analysis.reports.pages import p_value, percent, signed
 from analysis.reports.tables import NO_VALUE, Cell, Table
 from analysis.stats.perception.fitting import Fitted

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from analysis.features.pictures import Picture
-from analysis.reports.figures import shorten
+from analysis.reports.lettering import shorten
 from analysis.reports.pages import thumbnail_url
 from studies.imaging.encoding import encode_thumbnail
 
