@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import replace
 from functools import partial
-from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from django.db import transaction
@@ -15,7 +14,7 @@ from analysis.models import Dataset
 from analysis.sources import Source, Standings, people_of, sources_of, to_stored
 from cogsite.errors import InputError
 from cogsite.naming import first_free
-from studies import files
+from studies import files, held_tables
 from studies.blocks import RATING
 from studies.exports.answers import Selection
 from studies.models import Block, Project, Study
@@ -39,9 +38,13 @@ def save_dataset(
     *,
     source: Source | None = None,
     replacing: Dataset | None = None,
+    upload: dict[str, Any] | None = None,
     **fields: Any,
 ) -> Dataset:
-    """A name that is taken gains a number, since a model tells its data sets apart by name."""
+    """A name that is taken gains a number, since a model tells its data sets apart by name.
+
+    `upload` is what the admin needs to read a previewed file again.
+    """
     others = project.datasets.exclude(pk=replacing.pk) if replacing else project.datasets.all()
     while True:
         # The file holds the name and is slow to write, so the lock comes later, with a second check.
@@ -49,9 +52,8 @@ def save_dataset(
         numbered = partial("{} ({})".format, table.name[:MAX_NAME_LENGTH])
         name = first_free(table.name[:MAX_NAME_LENGTH], numbered=numbered, is_taken=taken.__contains__)
         content = replace(table, name=name)
-        dataset = Dataset(
-            project=project, name=name, simulated=table.simulated, preview=content.preview(), **fields
-        )
+        preview = content.preview() | ({"upload": upload} if upload else {})
+        dataset = Dataset(project=project, name=name, simulated=table.simulated, preview=preview, **fields)
         if source:
             dataset.study_id, dataset.sources = (
                 source.study,
@@ -71,13 +73,20 @@ def save_dataset(
 
 
 def preview_upload(
-    *, project: Project, data: bytes, file_name: str, decimal: str | None, simulated: bool
+    *,
+    project: Project,
+    table: DataSet,
+    upload: dict[str, Any] | None = None,
+    replacing: Dataset | None = None,
 ) -> Dataset:
-    """Only the means are kept, so the raters in an uploaded file are never stored."""
-    from analysis.fusion.reading import read_data_set
+    """A data set holds only means, so the raters in an uploaded file go with the file."""
+    # A new reading keeps the preview's address, so that Back and a reload still find it.
+    pk = replacing.pk if replacing else None
+    return save_dataset(project, table, upload=upload, replacing=replacing, imported=False, pk=pk)
 
-    table = read_data_set(data, name=file_name, decimal=decimal, simulated=simulated)
-    return save_dataset(project, replace(table, name=PurePath(file_name).stem), imported=False)
+
+def release_upload(dataset: Dataset) -> None:
+    held_tables.release(dataset.preview.get("upload", {}).get("key"))
 
 
 def import_upload(previewed: Dataset, *, name: str, scale: tuple[float, float] | None) -> Dataset:
@@ -87,7 +96,9 @@ def import_upload(previewed: Dataset, *, name: str, scale: tuple[float, float] |
     table = replace(table_of(previewed), name=name)
     if scale:
         table = table.with_scale(*scale)
-    return save_dataset(previewed.project, table, replacing=previewed)
+    imported = save_dataset(previewed.project, table, replacing=previewed)
+    release_upload(previewed)
+    return imported
 
 
 def datasets_from_study(*, study: Study, simulated: bool) -> list[Dataset]:

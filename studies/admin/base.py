@@ -25,6 +25,10 @@ M = TypeVar("M", bound=Model)
 View = TypeVar("View", bound=Callable[..., Any])
 
 
+class ShowFormAgain(Exception):
+    """The form has more to show before it acts, and nothing is wrong with it."""
+
+
 @dataclass(frozen=True)
 class Route:
     path: str
@@ -221,4 +225,6 @@ class ProjectScopedAdmin(admin.ModelAdmin[M]):
                 return _go_to(submit(**form.cleaned_data) or obj)
             except InputError as error:
                 form.add_error(None, str(error))
+            except ShowFormAgain:
+                pass
         return self.render(request, template, obj, form=form, **context)

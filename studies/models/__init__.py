@@ -14,6 +14,7 @@ from studies.models.attributes import Attribute
 from studies.models.design import Block, Change, Example, Study
 from studies.models.images import Collection, Stimulus, StimulusSet, Upload
 from studies.models.projects import Membership, Project
+from studies.models.tables import HeldTable
 
 __all__ = [
     "Attribute",
@@ -24,6 +25,7 @@ __all__ = [
     "Erasure",
     "Example",
     "Flag",
+    "HeldTable",
     "Incident",
     "Membership",
     "Participant",

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from cogsite.errors import InputError
@@ -79,6 +79,10 @@ class Account:
             "notes": self.notes,
         }
         return kept | {"in_words": self._in_words(kept)}
+
+    def described(self) -> dict[str, Any]:
+        """As `kept`, for the researcher who is looking at the file."""
+        return replace(self, headers_are_personal=False).kept()
 
     def _in_words(self, kept: dict[str, Any]) -> list[dict[str, Any]]:
         form = f"{self.encoding} text, separated by {self.separator}" if self.encoding else "A workbook"

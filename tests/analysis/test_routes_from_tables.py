@@ -6,6 +6,7 @@ from django.urls import reverse
 
 from analysis.datasets import import_upload, preview_upload, table_of
 from analysis.fusion.plan import Plan
+from analysis.fusion.reading import read_data_set
 from analysis.perception_jobs import SEM, start_model
 from cogsite.guide import steps_of
 from tests.builders import admin_url, make_images, run_jobs
@@ -15,9 +16,7 @@ def previewed(project, named=True):
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(200, 1)) + rng.normal(size=(200, 4)), columns=list("abcd"))
     text = table.add_prefix("photo", axis="index").to_csv(index=named, index_label="image")
-    return preview_upload(
-        project=project, data=text.encode(), file_name="t.csv", decimal=None, simulated=True
-    )
+    return preview_upload(project=project, table=read_data_set(text.encode(), name="t", simulated=True))
 
 
 def imported(project, **options):

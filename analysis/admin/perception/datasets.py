@@ -1,11 +1,12 @@
 """Uploading, previewing and listing data sets."""
 
 import io
+from dataclasses import replace
+from pathlib import PurePath
 from typing import Any
 
 from django import forms
-from django.contrib import admin
-from django.core.files.uploadedfile import UploadedFile
+from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.utils.http import content_disposition_header
@@ -17,28 +18,24 @@ from analysis.models import Dataset
 from analysis.perception_jobs import models_of
 from analysis.sources import Standings, sources_of, standing_of
 from cogsite.errors import InputError
+from studies import held_tables
 from studies.access import Role, projects_of
 from studies.admin import panels
 from studies.admin.base import action, edit_page, page
+from studies.admin.table_field import PostedTable, TableField
 from studies.exports.workbook import csv_rows, workbook_download, workbook_name
 from studies.models import Project
-from studies.tables import check_table_size
 
 LISTED_MODELS = 8
 
 
 class UploadForm(forms.Form):
     project = forms.ModelChoiceField(Project.objects.none(), empty_label=None)
-    file = forms.FileField(
+    file = TableField(
         label="Table",
-        widget=forms.FileInput({"accept": ".csv,.tsv,.txt,.xlsx"}),
-        help_text="CSV, TSV or xlsx. Either a row per image with a column for each attribute, or a row per "
-        "rating with the columns image, attribute and rating.",
-    )
-    decimal = forms.ChoiceField(
-        label="Decimal mark",
-        required=False,
-        choices={"": "As the numbers show", "point": "Point, as in 4.25", "comma": "Comma, as in 4,25"},
+        preview_button=False,
+        help_text="CSV, TSV or xlsx, with a row for each image or each rating. Exports of Qualtrics, jsPsych "
+        "and PsychoPy work as they are.",
     )
     simulated = forms.BooleanField(
         label="These ratings are simulated", required=False, help_text="Every result from them will say so."
@@ -46,6 +43,7 @@ class UploadForm(forms.Form):
 
 
 class ImportForm(forms.Form):
+    file = TableField(label="How the file was read", required=False, preview_button=False)
     name = forms.CharField(max_length=datasets.MAX_NAME_LENGTH, help_text="Figures and reports use it.")
     low = forms.FloatField(label="The scale’s lowest value", required=False)
     high = forms.FloatField(label="Its highest value", required=False)
@@ -67,17 +65,10 @@ class DatasetAdmin(ResultAdmin[Dataset]):
         return ("Simulated" if dataset.simulated else "Real") + ", not imported yet" * (not dataset.imported)
 
     def create(self, request: HttpRequest) -> HttpResponse:
-        def preview(file: UploadedFile[bytes], decimal: str, **values: Any) -> Dataset:
-            name = str(file.name)
-            check_table_size(file.size or 0, name)
-            return datasets.preview_upload(
-                data=file.read(), file_name=name, decimal=decimal or None, **values
-            )
-
         return self.form_page(
             request,
             UploadForm,
-            preview,
+            _preview,
             choices={"project": projects_of(request.user, Role.EDITOR)},
             title="Upload a data set",
             intro="You will see how the table was read before it is imported. A rating study’s own page "
@@ -93,7 +84,16 @@ class DatasetAdmin(ResultAdmin[Dataset]):
 
     @edit_page("import/")
     def confirm(self, request: HttpRequest, dataset: Dataset) -> HttpResponse:
-        def save(name: str, low: float | None, high: float | None) -> Dataset:
+        upload = dataset.preview.get("upload", {})
+
+        def save(file: PostedTable | None, name: str, low: float | None, high: float | None) -> Dataset:
+            # Nothing is imported in a form that the researcher has not seen.
+            if file and (
+                file.upload or file.wants_preview or {"key": file.key, "entries": file.entries} != upload
+            ):
+                again = _preview(dataset.project, file, dataset.simulated, name=name, replacing=dataset)
+                messages.info(request, "The file was read again. Check the result before you import it.")
+                return again
             if (low is None) != (high is None):
                 raise InputError("Give both ends of the scale, or neither.")
             scale = None if low is None or high is None else (low, high)
@@ -106,10 +106,14 @@ class DatasetAdmin(ResultAdmin[Dataset]):
             ImportForm,
             save,
             dataset,
-            initial={"name": dataset.name},
+            initial={"name": dataset.name, "file": _as_previewed(upload)},
             template="admin/analysis/dataset_page.html",
             **_contents(dataset),
         )
+
+    def delete_model(self, request: HttpRequest, obj: Dataset) -> None:
+        super().delete_model(request, obj)
+        datasets.release_upload(obj)
 
     @page("table.csv")
     def download(self, request: HttpRequest, dataset: Dataset) -> HttpResponse:
@@ -141,6 +145,23 @@ def _as_csv(dataset: Dataset) -> tuple[str, bytes]:
         table.insert(table.shape[1], "cogsite_notice", notice, allow_duplicates=True)
     name = f"{standing.prefix}{slugify(dataset.name) or 'data-set'}.csv"
     return name, csv_bytes(table, simulated=dataset.simulated)
+def _preview(
+    project: Project, file: PostedTable, simulated: bool, name: str = "", replacing: Dataset | None = None
+) -> Dataset:
+    from analysis.fusion.reading import data_set_of
+    from analysis.rating_tables.reading import read_ratings
+
+    with file.reading(project):
+        ratings = read_ratings(file.data, name=file.name, declared=file.declared, single=False)
+        table = replace(data_set_of(ratings, simulated=simulated), name=name or PurePath(file.name).stem)
+    upload = {"key": file.hold(project, ratings.account), "entries": file.entries}
+    return datasets.preview_upload(project=project, table=table, upload=upload, replacing=replacing)
+
+
+def _as_previewed(upload: dict[str, Any]) -> PostedTable | None:
+    if not (held := held_tables.find(upload.get("key"))):
+        return None
+    return PostedTable(held=held, entries=held.entries, refused=held.entries != upload["entries"])
 
 
 def _contents(dataset: Dataset) -> dict[str, Any]:
