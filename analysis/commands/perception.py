@@ -124,7 +124,11 @@ def _data_sets(options: Options) -> list[DataSet]:
         names = [path.as_posix() for path in paths]
     return [
         read_data_set(
-            read_input(path), name=name, declared=declared_for(path, options), simulated=options["simulated"]
+            read_input(path),
+            name=name,
+            declared=declared_for(path, options),
+            simulated=options["simulated"],
+            joined=len(paths) > 1 and not options["separate_images"],
         )
         for path, name in zip(paths, names, strict=True)
     ]

@@ -14,9 +14,10 @@ from analysis.stats import responses
 from analysis.stats.perception.model_text import name_key
 from cogsite.errors import InputError
 from cogsite.wording import counted, name_some
-from studies.tables import Declarations, Refusal
+from studies.tables import Declarations, Refusal, how
+from studies.tables.doubts import ROW_NUMBERS
+from studies.tables.programs import ROW_NAMES
 
-MAX_ATTRIBUTES = 2000
 MAX_MEANS = 20_000_000
 
 
@@ -28,16 +29,31 @@ def read_data_set(
     decimal: str | None = None,
     ranges: Mapping[str, Sequence[float]] | None = None,
     simulated: bool = False,
+    joined: bool = False,
 ) -> DataSet:
     """Raises InputError, naming the line and the value, for anything that cannot be read safely.
 
     `decimal` is "point" or "comma", and `ranges` declares the ends of scales. The file can mark itself
-    as simulated too.
+    as simulated too. `joined` says that its images are to be matched with those of other tables.
     """
     declared = declared or Declarations()
     scales = {attribute: (low, high) for attribute, (low, high) in (ranges or {}).items()}
     declared = replace(declared, decimal=decimal or declared.decimal, scales={**declared.scales, **scales})
-    return data_set_of(read_ratings(data, name=name, declared=declared, single=False), simulated=simulated)
+    table = read_ratings(data, name=name, declared=declared, single=False)
+    if joined and "image" not in table.rows:
+        _refuse_numbered_rows(table)
+    return data_set_of(table, simulated=simulated)
+
+
+def _refuse_numbered_rows(table: RatingTable) -> None:
+    for header, _, why in table.account.columns:
+        if why == ROW_NUMBERS and not ROW_NAMES.fullmatch(header) and not header.startswith("column "):
+            raise InputError(
+                f"{table.name}: the column “{header}” looks like row numbers or ids. If other tables number "
+                f"the same images alike, say that it names them"
+                f"{how('column', f'{table.name}:{header}=image')}. "
+                f"Otherwise leave it out{how('ignore', f'{table.name}:{header}')}."
+            )
 
 
 def data_set_of(table: RatingTable, *, simulated: bool) -> DataSet:
@@ -51,10 +67,10 @@ def _averaged(table: RatingTable, simulated: bool) -> DataSet:
     rows, account, names = table.rows, table.account, _attribute_names(table)
     image, images = pd.factorize(rows.get("image", rows.index))
     attributes = list(dict.fromkeys(names.values()))
-    if len(attributes) > MAX_ATTRIBUTES or len(attributes) * len(images) > MAX_MEANS:
+    if len(attributes) * len(images) > MAX_MEANS:
         raise InputError(
             f"{table.name} has {counted(len(attributes), 'attribute')} for {counted(len(images), 'image')}. "
-            f"A data set holds up to {MAX_ATTRIBUTES:,} attributes and {MAX_MEANS:,} means."
+            f"A data set holds up to {MAX_MEANS:,} means."
         )
     places = {attribute: at for at, attribute in enumerate(attributes)}
     column = rows["attribute"].map({text: places[name] for text, name in names.items()}).to_numpy(int)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import filterfalse, islice
+from statistics import median
 
 import numpy as np
 import pandas as pd
@@ -75,7 +76,9 @@ def settle_names(table: Table, *, single: bool) -> None:
 
 def _settle_image(table: Table) -> None:
     header, cells = table.column("image"), table.cells
-    files = [each for each in table.undecided() if _names_files(cells[each])]
+    if header and header_key(header) not in ("id", "item", "face"):
+        return
+    files = [each for each, own in table.arrays().items() if each not in table.roles and _names_files(own)]
     if header:
         key = header_key(header)
         other_files = key in ("id", "item") and any(
@@ -95,8 +98,8 @@ def _settle_image(table: Table) -> None:
         table.assign(files[0], "image")
 
 
-def _names_files(cells: pd.Series) -> bool:
-    filled = list(islice(filterfalse(is_missing, cells.to_numpy()), _SAMPLE))
+def _names_files(cells: np.ndarray) -> bool:
+    filled = list(islice(filterfalse(is_missing, cells), _SAMPLE))
     return sum(bool(IMAGE_FILE.search(cell)) for cell in filled) > len(filled) / 2
 
 
@@ -150,8 +153,8 @@ def _find_ratings(table: Table, *, single: bool) -> None:
         numeric = _without_constant(table, numeric, rater, "the same for all of a rater’s rows")
         if single and image:
             numeric = _without_constant(table, numeric, image, "the same for all of an image’s rows")
-    if image and not rater and not table.cells[image].is_unique:
-        refuse_ignoring(table, COUNTS - {"n", "weight"}, "counts")
+    if image and not table.cells[image].is_unique:
+        refuse_ignoring(table, COUNTS - {"weight"}, "counts")
     within = [header for header in (image, rater) if header]
     if not numeric_columns(table, role="ratings", naming="image", within=within, numeric=set(numeric)):
         raise InputError(
@@ -167,9 +170,12 @@ def _holding_numbers(table: Table) -> list[str]:
     numeric = []
     for header, cells in zip(undecided, table.cells[undecided].to_numpy().T, strict=True):
         filled = [*islice((c for c in cells if not is_missing(c) and c.casefold() not in codes), _SAMPLE)]
-        plain = [cell if looks_numeric(cell) else as_number(cell, declared) for cell in filled]
+        if holds_numbers(filled):
+            numeric.append(header)
+            continue
+        plain = [as_number(cell, declared) for cell in filled]
         # Only the ends of a scale may be in words, and a skewed attribute is mostly at one end.
-        points = {cell for cell in plain if looks_numeric(cell)}
+        points = set(filter(looks_numeric, plain))
         if holds_numbers(plain) or (len(points) > 2 and holds_numbers(set(plain))):
             numeric.append(header)
     return numeric
@@ -280,9 +286,10 @@ def _refuse_repeated_names(table: Table) -> None:
     """Each row is about to count as an image, which is wrong if some column names the same one again."""
     if table.column("rater"):
         return
+    columns = table.arrays()
     for header in table.ignored_for("holds no numbers"):
-        counts = table.cells[header].value_counts().drop("", errors="ignore")
-        if len(counts) > 4 and counts.median() > 1:
+        counts = list(Counter(filter(None, columns[header])).values())
+        if len(counts) > 4 and median(counts) > 1:
             raise InputError(
                 f"{table.name} has no column named “image”, and “{header}” has names that repeat. Say which "
                 f"column names the images{how('column', f'{header}=image')}. If each row is another image, "

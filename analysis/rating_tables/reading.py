@@ -28,6 +28,7 @@ from studies.tables.values import read_values
 
 UNNAMED_ATTRIBUTE = "rating"
 UNDECIDED, UNANSWERED = "undecided", "unanswered"
+MAX_ATTRIBUTES = 2000
 
 _MAX_CROSSED_CELLS = 2_000_000
 
@@ -97,6 +98,8 @@ def _ratings(table: Table) -> tuple[pd.DataFrame, list[str], dict[str, tuple[flo
         attributes = about[["attribute"]].to_numpy()
     else:
         about, attributes = about.drop(columns="attribute", errors="ignore"), by_column["attribute"]
+    if (count := len(pd.unique(attributes.ravel()))) > MAX_ATTRIBUTES:
+        raise InputError(f"{table.name} has {count:,} attributes, and the limit is {MAX_ATTRIBUTES:,}.")
     of_cell = np.broadcast_to(attributes, cells.shape)
     stated = _stated_scales(table, about, of_cell)
     labels = about.get("rater" if table.layout == IMAGES else "image")

@@ -9,12 +9,13 @@ import pandas as pd
 from cogsite.errors import InputError
 from cogsite.wording import name_some
 from studies.tables.declarations import how
-from studies.tables.numbers import holds_numbers
+from studies.tables.numbers import holds_numbers, looks_numeric
 from studies.tables.programs import ROW_NAMES
 from studies.tables.table import Table
 from studies.tables.text import header_key, header_words, is_missing
 
 COUNTS = {"count", "counts", "n", "freq", "frequency", "times", "votes", "voters", "weight", "weights"}
+ROW_NUMBERS = "row numbers"
 
 _VERDICT_HEADER = re.compile(
     r"status|reject\w*|exclu\w*|includ\w*|approv\w*|accepted|(in)?valid|pass(ed)?|fail(ed)?|attention|attn|catch"
@@ -47,23 +48,25 @@ def refuse_ignoring(table: Table, words: Collection[str], what: str, *, role: st
 def refuse_ignoring_verdicts(table: Table) -> None:
     """Refuse a column that seems to say which rows count, unless the researcher has declared it."""
     status = None if table.column("included") else table.column("status")
+    columns = table.arrays()
     for header in [*table.undecided(), *filter(None, [status])]:
         # In cogsite's own exports, "passed" is about the checks, which are no main trials.
         if header in table.declared_columns or (header == "passed" and table.column("trial_kind")):
             continue
-        values = list(pd.unique(table.cells[header].to_numpy()))
+        values = list(dict.fromkeys(columns[header]))
         if not 1 < len(values) <= _MAX_VERDICTS:
             continue
-        keys = [header_key(value) for value in values]
         filled = [value for value in values if not is_missing(value)]
         if holds_numbers(values):
             # A rated attribute may well be called "status" or "attention".
             doubtful = len(filled) <= 2 and {*map(header_key, filled)} <= {"0", "1", "00", "10"}
             doubtful = doubtful and _names_verdict(header)
         elif header == status:
-            doubtful = not set(keys) <= _KNOWN_STATUSES
+            doubtful = not set(map(header_key, values)) <= _KNOWN_STATUSES
         else:
-            doubtful = _names_verdict(header) or any(map(_VERDICT.fullmatch, keys))
+            doubtful = _names_verdict(header) or any(
+                _VERDICT.fullmatch(header_key(value)) for value in values
+            )
         if doubtful and filled:
             raise InputError(
                 f"{table.name}: the column “{header}” seems to say which rows count, with "
@@ -92,8 +95,7 @@ def numeric_columns(
     """
     groups = [pd.factorize(table.cells[header])[0] for header in within]
     named = bool(naming and table.column(naming))
-    grid = table.cells.to_numpy()
-    for header, cells in zip(table.written, grid.T, strict=True):
+    for header, cells in table.arrays().items():
         if header in table.roles:
             continue
         written = table.written[header]
@@ -101,10 +103,11 @@ def numeric_columns(
             table.ignore([header], "holds no numbers")
             continue
         whole = _whole_numbers(cells)
+        numbers = cells[whole].astype(np.int64)
         over_rows = bool(ROW_NAMES.fullmatch(written))
-        if whole is not None and ((over_rows and named) or _counts_rows(whole, sure=over_rows)):
-            table.ignore([header], "row numbers")
-        elif whole is not None and (over_rows or _looks_like_ids(header, whole, groups)):
+        if whole.any() and ((over_rows and named) or _counts_rows(numbers, sure=over_rows)):
+            table.ignore([header], ROW_NUMBERS)
+        elif whole.any() and (over_rows or _looks_like_ids(header, numbers, [g[whole] for g in groups])):
             other = naming if naming and not named else "ROLE"
             raise InputError(
                 f"{table.name}: the column “{header}” looks like row numbers or ids. Say what it names"
@@ -123,10 +126,10 @@ def numeric_columns(
     return table.columns(role)
 
 
-def _whole_numbers(cells: np.ndarray) -> np.ndarray | None:
-    if all(cell.isascii() and cell.isdecimal() and len(cell) < 19 for cell in cells):
-        return cells.astype(np.int64)
-    return None
+def _whole_numbers(cells: np.ndarray) -> np.ndarray:
+    """Which cells are whole numbers, if all are but for a few such as "Total". Otherwise none."""
+    whole = np.array([cell.isascii() and cell.isdecimal() and len(cell) < 19 for cell in cells], bool)
+    return whole & (whole.mean() >= 0.8 and not any(map(looks_numeric, cells[~whole])))
 
 
 def _counts_rows(numbers: np.ndarray, *, sure: bool) -> bool:
@@ -141,12 +144,14 @@ def _looks_like_ids(header: str, numbers: np.ndarray, groups: list[np.ndarray]) 
     count, span = len(numbers), int(np.ptp(numbers)) + 1
     if len(distinct) == count:
         in_a_run = count > 4 and span == count and numbers.max() > 10
-        rising = count > 25 and bool((np.diff(numbers) > 0).all())
+        rising = count > 12 and bool((np.diff(numbers) > 0).all())
         if in_a_run or rising or (count > 7 and numbers.min() > 100):
             return True
+    elif not groups and len(distinct) > 7 and np.ptp(np.bincount(codes)) == 0:
+        return True  # Every image as often as every other.
     for group in (np.zeros(count, int), *groups):
         sizes = np.bincount(group)
-        expected = (sizes * (sizes - 1) / 2).sum() / (span if len(sizes) == 1 else len(distinct))
+        expected = (sizes * (sizes - 1) / 2).sum() / (span if len(sizes) == 1 else max(len(distinct), 2))
         if expected >= _EXPECTED_COINCIDENCES and len(pd.unique(group * len(distinct) + codes)) == count:
             return True
     return False

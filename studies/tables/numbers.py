@@ -25,7 +25,7 @@ _NUMBER = {
 
 
 def looks_numeric(cell: str) -> bool:
-    return bool(_marks(cell))
+    return (cell.isascii() and cell.replace(".", "", 1).isdecimal()) or bool(_marks(cell))
 
 
 def holds_numbers(cells: Iterable[str]) -> bool:
@@ -60,9 +60,11 @@ def to_numbers(cells: pd.DataFrame, *, name: str, decimal: str | None) -> pd.Dat
     numbers = {}
     for cell, fits in marks.items():
         if not fits:
+            line = cells.index[np.argwhere(cells.to_numpy() == cell)[0, 0]]
             raise refusal(
                 cell,
-                f"which is not a number. Correct it, or declare it as no answer{how('no_answer', cell)}.",
+                f"which is not a number. Correct it, declare it as no answer{how('no_answer', cell)}, "
+                f"or leave the line out{how('drop_lines', str(line))}.",
             )
         # A rating of 1.250 among decimal commas is likelier a stray decimal point than a thousand.
         if mark not in fits or (not decimal and mark not in cell and re.search("[.,]", cell)):

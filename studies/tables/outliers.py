@@ -1,5 +1,7 @@
 """Find values that lie far outside the rest of their attribute, as codes for no answer and slips do."""
 
+from itertools import product
+
 import numpy as np
 
 _CODES = {sign * code for sign in (1, -1) for code in (99, 999, 9999, 99999, 998, 997, 888, 777)}
@@ -11,15 +13,24 @@ _MANY = 20
 def far_values(ratings: np.ndarray) -> np.ndarray:
     """The distinct values at one end of these that a wide gap parts from the rest. Often there are none."""
     values, counts = np.unique(ratings[~np.isnan(ratings)], return_counts=True)
+    if len(values) < 2:
+        return values[:0]
+    gaps = np.diff(values)
+    wide = (gaps >= min(2, np.ptp(values) / 3)) | ((values[:-1] < 0) & (values[1:] >= 0))
+    sizes = range(1, min(_MAX_FAR_VALUES, len(gaps)) + 1)
+    low_ends, high_ends = [n for n in sizes if wide[n - 1]], [n for n in sizes if wide[-n]]
     # With the other end's candidates set aside too, -99 and 99 cannot hide each other.
-    sizes = range(min(_MAX_FAR_VALUES, len(values) - 1) + 1)
-    for below, above in sorted(((b, a) for b in sizes for a in sizes if 0 < b + a < len(values)), key=sum):
+    for below, above in sorted(product([0, *low_ends], [0, *high_ends]), key=sum, reverse=True):
+        if not 0 < below + above < len(values):
+            continue
         end = len(values) - above
         rest = _Rest(values[below:end], counts[below:end])
-        lows, highs = values[:below], values[end:]
         few = counts.sum() - rest.count <= max(1, counts.sum() / 5)
-        if all(rest.is_far(value, few=few) for value in (*lows[::-1], *highs)):
-            return np.concatenate([lows, highs])
+        apart = [*range(below), *range(end, len(values))]
+        # Several unremarkable answers are the tail of a slider that most raters keep at one end.
+        tail = len(apart) > 1 and any(10 < value < 97 and value % 11 for value in values[apart])
+        if not tail and all(rest.is_far(values[at], times=counts[at], few=few) for at in apart):
+            return values[apart]
     return values[:0]
 
 
@@ -28,7 +39,7 @@ class _Rest:
         self.values, self.counts, self.count = values, counts, int(counts.sum())
         self.low, self.high = float(values[0]), float(values[-1])
 
-    def is_far(self, value: float, *, few: bool) -> bool:
+    def is_far(self, value: float, *, times: int, few: bool) -> bool:
         """`few` says that the values set apart are a small share, which a code need not be."""
         low, high = self.low, self.high
         gap, span = max(low - value, value - high), high - low
@@ -36,14 +47,16 @@ class _Rest:
             return True
         if value in _CODES and not span:
             return 0 <= low <= 10 and (value != 99 or self.count >= _MANY)
-        if not few or self.count < 4:
+        if not few or self.count < 4 or 0 <= value <= 1:
             return False
         many = self.count >= _MANY
-        if value < 0 <= low and 75 <= high <= 100 and value % 1 == 0:
+        if value in (-1, -9) and 0 <= low <= 10 and 75 <= high <= 100:
             return many  # A slider from 0 to 100.
         if value in (-1, 9) and gap >= 2:
-            # A scale's last point is in use, and the one between it and the code never is.
-            return many and span >= 3 and self.counts[0 if value < low else -1] >= 5 and self._is_whole()
+            # The points between the scale's last and the code are never used, which chance would not explain.
+            last = self.counts[0 if value < low else -1]
+            skipped = value < 0 or last >= (4 if gap > 2 else 6) or (gap > 2 and times > 1)
+            return many and span >= 3 and skipped and self._is_whole()
         if -5 <= value <= 10 and (max(-low, high) > 1 or self._is_whole()):
             return False
         if many and low >= -5 and high <= 10 and gap > max(span, 4):

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pandas as pd
 
 from studies.tables.table import Table
@@ -40,18 +41,22 @@ _QUALTRICS_UNUSED = {
     "test response": {"2", "survey test", "test"},
     "spam": {"8", "9", "12", "spam", "survey preview spam", "imported spam"},
 }
-_PROLIFIC_UNUSED = {"rejected": "rejected", "returned": "returned", "timedout": "timed out"}
+_PROLIFIC_UNUSED = {
+    "rejected": "rejected",
+    "returned": "returned",
+    "timedout": "timed out",
+    "screenedout": "not included",
+}
 
 
 def leave_out_header_rows(table: Table) -> None:
     """Files joined end to end repeat their header, and Qualtrics has up to two more rows of it."""
-    repeats = table.cells
-    for header, text in table.written.items():
-        if repeats.empty:
-            break
-        key = header_key(text)
-        repeats = repeats[repeats[header].isin([c for c in repeats[header].unique() if header_key(c) == key])]
-    table.leave_out(pd.Series(True, repeats.index), "header")
+    grid, repeats = table.cells.to_numpy(), np.arange(len(table.cells))
+    for column, text in enumerate(table.written.values()):
+        cells, key = grid[repeats, column], header_key(text)
+        alike = {cell for cell in set(cells) if header_key(cell) == key}
+        repeats = repeats[[cell in alike for cell in cells]] if alike else repeats[:0]
+    table.leave_out(pd.Series(True, table.cells.index[repeats]), "header")
 
     opening = table.cells.head(2).to_numpy().tolist()
     for at in reversed(range(len(opening))):

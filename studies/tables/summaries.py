@@ -18,7 +18,7 @@ _LAST_ROWS, _FIRST_ROWS, _MAX_ODD_ROWS = 8, 3, 40
 _MAX_DECIMALS = 6
 # How likely an honest row may be to match by chance. A label unlike the others is evidence too, and more
 # so at the table's end.
-_CHANCE, _CHANCE_IF_ODD, _CHANCE_IF_ODD_AT_END = 5e-5, 2e-3, 0.3
+_CHANCE, _CHANCE_IF_LAST, _CHANCE_IF_ODD, _CHANCE_IF_ODD_AT_END = 5e-5, 1e-3, 2e-3, 0.3
 # With one column and a few rows, arithmetic alone proves little.
 _PLAIN_WORDS = {"total", "totals", "grandtotal", "sum", "mean", "average", "median", "sd"}
 
@@ -46,17 +46,19 @@ def find_summaries(values: np.ndarray, labels: Sequence[str]) -> dict[int, str]:
     """From the position of each row that summarises others to the name of its statistic."""
     odd = _odd_labels(labels)
     at_end = np.logical_and.accumulate(odd) | np.logical_and.accumulate(odd[::-1])[::-1]
-    chance = np.select([at_end, odd], [_CHANCE_IF_ODD_AT_END, _CHANCE_IF_ODD], _CHANCE)
+    last = np.arange(len(values)) == len(values) - 1
+    chance = np.select([at_end, odd, last], [_CHANCE_IF_ODD_AT_END, _CHANCE_IF_ODD, _CHANCE_IF_LAST], _CHANCE)
     for suspects, body in _suspects(len(values), odd):
         # Small whole numbers are ordinary answers, whatever else they equal.
         rows = [at for at in suspects if odd[at] or ((values[at] % 1 > 0) | (values[at] > 10)).any()]
         if not rows or len(others := values[body]) < 2:
             continue
         statistics = _statistics(others)
-        found = {at: what for at in rows if (what := _match(values[at], others, statistics, chance[at]))}
-        if found:
-            first = min(found)
-            return {at: found.get(at, "") for at in rows if at in found or (at > first and at_end[at])}
+        if any(_match(values[at], others, statistics, chance[at]) for at in rows):
+            # Beside one summary, far less proves another.
+            found = {at: _match(values[at], others, statistics, _CHANCE_IF_ODD_AT_END) for at in rows}
+            first = min(at for at in rows if found[at])
+            return {at: what or "" for at, what in found.items() if what or (at > first and at_end[at])}
     if len(labels) > 1 and header_key(labels[-1]) in _PLAIN_WORDS and labels[-1] not in labels[:-1]:
         return {len(labels) - 1: ""}
     return {}
@@ -127,7 +129,7 @@ def _match(
         chances = np.maximum(shares, 2 * step / spread).clip(max=1)
         # Someone who always gives the middle answer matches the averages in every column.
         ordinary = (shares > 0.05) & (len(others) > 20) | (cells % 1 == 0) & (abs(cells) <= high + 10)
-        if chance == _CHANCE or len(cells) == 1:
+        if chance <= _CHANCE_IF_LAST or len(cells) == 1:
             chances[ordinary] = 1
         if chances.prod() < chance:
             return what

@@ -61,6 +61,10 @@ class Table:
         """The headers of the columns that have no role yet, and are not ignored."""
         return [header for header in self.written if header not in self.roles]
 
+    def arrays(self) -> dict[str, np.ndarray]:
+        """The cells by header, which is far quicker than a Series for each of thousands of columns."""
+        return dict(zip(self.written, self.cells.to_numpy().T, strict=True))
+
     def by_role(self) -> pd.DataFrame:
         """The columns that alone play their role, each under the role's name."""
         single = {role.name for role in self.wanted.roles if not role.many}

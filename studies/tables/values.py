@@ -72,8 +72,8 @@ def read_values(
     texts = plain[codes]
     for attribute, at in places.items() if declared.no_answer else ():
         words = {code.casefold() for code, _ in _codes(declared, attribute) if not looks_numeric(code)}
-        coded = at[np.array([cell.casefold() in words for cell in spellings])[codes[at]]] if words else at[:0]
-        texts[coded] = ""
+        if words:
+            texts[at[[cell.casefold() in words for cell in spellings[codes[at]]]]] = ""
     grid = pd.DataFrame(texts.reshape(cells.shape), cells.index, cells.columns, dtype=object)
     values = to_numbers(grid, name=table.name, decimal=declared.decimal).to_numpy().ravel().copy()
 
