@@ -4,9 +4,9 @@ from functools import partial
 from typing import Any
 
 from django import forms
-from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, HttpResponse
 
+from analysis.admin.image_tables import given_table
 from analysis.admin.perception.datasets import DatasetAdmin
 from analysis.admin.reports import AnalysisAdmin
 from analysis.models import Analysis, Dataset
@@ -14,6 +14,7 @@ from analysis.perception_jobs import models_of
 from analysis.prediction import jobs
 from analysis.prediction.settings import (
     METHODS,
+    NOT_FOR_FEATURES,
     PAPER_FACTORS,
     PAPER_WEIGHTS,
     PIXEL_METHODS,
@@ -27,8 +28,10 @@ from studies import files
 from studies.admin import panels
 from studies.admin.base import edit_page
 from studies.admin.collections import CollectionAdmin
+from studies.admin.image_names import ImageNamesField
+from studies.admin.table_field import PostedTable, TableField
+from studies.image_names import Corrections
 from studies.models import Collection, Project
-from studies.tables import check_table_size
 
 LISTED_REPORTS = 8
 GROUP_FEATURES = {
@@ -51,6 +54,7 @@ class TestingForm(forms.Form):
     seed = forms.IntegerField(
         initial=0, min_value=0, max_value=2**31 - 1, help_text="The same seed gives the same folds."
     )
+    image_names = ImageNamesField()
 
 
 class TrainingForm(TestingForm):
@@ -66,9 +70,10 @@ class TrainingForm(TestingForm):
         "without a GPU reads a few images a second.",
     )
     compare = forms.BooleanField(label="Test all the other methods beside it", required=False, initial=True)
-    features = forms.FileField(
+    features = TableField(
         label="Features computed elsewhere",
         required=False,
+        without=NOT_FOR_FEATURES,
         help_text="A table with a column “file”, to test beside the other methods.",
     )
     model = forms.ModelChoiceField(
@@ -143,11 +148,14 @@ def _settings(targets: list[str], threshold: float | None, **chosen: Any) -> Set
 @DatasetAdmin.extend
 @edit_page("train/")
 def train(self: DatasetAdmin, request: HttpRequest, dataset: Dataset) -> HttpResponse:
+    matches: dict[str, Any] = {}
+
     def start(
         collection: Collection,
         targets: list[str],
         compare: bool,
-        features: UploadedFile[bytes] | None,
+        features: PostedTable | None,
+        image_names: Corrections,
         model: Analysis | None,
         outcome: str,
         **chosen: Any,
@@ -158,22 +166,23 @@ def train(self: DatasetAdmin, request: HttpRequest, dataset: Dataset) -> HttpRes
             from analysis.prediction.path_weights import path_weights
 
             parameters = files.read(model.results["parameters.csv"])
-            chosen["weights"] = path_weights(
+            chosen["weights"], _ = path_weights(
                 parameters, name=f"“{model}”", factors=factors, outcome=outcome or None
             )
         elif factors or outcome:
             raise InputError("Factors and an outcome refer to a model. Choose one, or empty those fields.")
         others = list(PIXEL_METHODS) if compare else []
         if features:
-            check_table_size(features.size or 0, str(features.name))
             others.append("supplied")
-        return jobs.start_training(
-            dataset=dataset,
-            collection=collection,
-            targets=targets,
-            settings=_settings(targets, compare=others, **chosen),
-            features=features.read() if features else None,
-        )
+        with given_table(features, dataset.project, matches) as given:
+            return jobs.start_training(
+                dataset=dataset,
+                collection=collection,
+                targets=targets,
+                settings=_settings(targets, compare=others, **chosen),
+                features=given,
+                image_names=image_names,
+            )
 
     project = dataset.project
     return self.form_page(
@@ -187,6 +196,7 @@ def train(self: DatasetAdmin, request: HttpRequest, dataset: Dataset) -> HttpRes
         },
         initial={"collection": project.collections.filter(blocks__study=dataset.study_id or 0).first()},
         template="admin/analysis/prediction_train.html",
+        image_matches=matches,
         title="Train a predictor",
     )
 
@@ -194,12 +204,15 @@ def train(self: DatasetAdmin, request: HttpRequest, dataset: Dataset) -> HttpRes
 @DatasetAdmin.extend
 @edit_page("from-attributes/")
 def from_attributes(self: DatasetAdmin, request: HttpRequest, dataset: Dataset) -> HttpResponse:
-    def start(target: str, others: list[Dataset], leave_out: list[str], **chosen: Any) -> Analysis:
+    def start(
+        target: str, others: list[Dataset], leave_out: list[str], image_names: Corrections, **chosen: Any
+    ) -> Analysis:
         return jobs.start_attribute_comparison(
             dataset=dataset,
             others=others,
             target=target,
             leave_out=leave_out,
+            image_names=image_names,
             settings=_settings([target], **chosen),
         )
 

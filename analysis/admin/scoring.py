@@ -4,24 +4,24 @@ from functools import partial
 from typing import Any
 
 from django import forms
-from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils.text import slugify
 
+from analysis.admin.image_tables import given_table
 from analysis.models import Analysis
 from analysis.prediction.jobs import predictors_of
 from analysis.scoring.collections import file_names, image_files, set_members
 from analysis.scoring.jobs import SCORING, start_scoring
 from analysis.scoring.plugins import RESMEM, RESMEM_LICENCE, installed_scorers
-from analysis.scoring.thresholds import read_thresholds
 from cogsite.errors import InputError
 from revision.engine.conditions import ORIGINAL
 from studies.admin import panels
 from studies.admin.base import edit_page, page
 from studies.admin.collections import CollectionAdmin
+from studies.admin.image_names import ImageNamesField
+from studies.admin.table_field import PostedTable, TableField
 from studies.downloads import zip_download
 from studies.models import Collection
-from studies.tables import check_table_size
 
 LISTED_REPORTS = 5
 
@@ -34,22 +34,19 @@ class ScoringForm(forms.Form):
         widget=forms.CheckboxSelectMultiple,
         help_text="Use one that was trained without these photographs.",
     )
-    table = forms.FileField(
+    table = TableField(
         label="Scores computed elsewhere",
         required=False,
+        without=("layout",),
         help_text="CSV, TSV or xlsx, with a column “file” and a column for each score.",
     )
     thresholds = forms.CharField(
         required=False,
         widget=forms.Textarea({"rows": 2, "placeholder": "nima=5"}),
-        help_text="One score a line. Above its threshold, an image is classed positive. The default is the "
-        "model’s own, or else the median of the condition to compare with.",
+        help_text="One score or scorer a line. Above its threshold, an image is classed positive. "
+        "The default is the model’s own, or else the median of the condition to compare with.",
     )
-    decimal = forms.ChoiceField(
-        label="The table’s decimal mark",
-        required=False,
-        choices={"": "Work it out", "point": "Point", "comma": "Comma"},
-    )
+    image_names = ImageNamesField()
     with_dropped = forms.BooleanField(label="Include sets that are dropped or held back", required=False)
 
     def __init__(self, conditions: list[str], *args: Any, **kwargs: Any) -> None:
@@ -72,16 +69,13 @@ class ScoringForm(forms.Form):
 @CollectionAdmin.extend
 @edit_page("score/")
 def score(self: CollectionAdmin, request: HttpRequest, collection: Collection) -> HttpResponse:
-    def start(table: UploadedFile[bytes] | None, thresholds: str, decimal: str, **chosen: Any) -> Analysis:
-        if table:
-            check_table_size(table.size or 0, str(table.name))
-        return start_scoring(
-            collection=collection,
-            table=(str(table.name), table.read()) if table else None,
-            thresholds=read_thresholds(thresholds.splitlines()),
-            decimal=decimal or None,
-            **chosen,
-        )
+    matches: dict[str, Any] = {}
+
+    def start(table: PostedTable | None, thresholds: str, **chosen: Any) -> Analysis:
+        with given_table(table, collection.project, matches) as given:
+            return start_scoring(
+                collection=collection, table=given, thresholds=thresholds.splitlines(), **chosen
+            )
 
     conditions = sorted(set(set_members(collection).values_list("condition", flat=True)))
     if not conditions:
@@ -95,6 +89,7 @@ def score(self: CollectionAdmin, request: HttpRequest, collection: Collection) -
         choices={"predictors": predictors},
         template="admin/analysis/scoring_form.html",
         title="Score with models",
+        image_matches=matches,
         has_predictors=predictors.exists(),
         example_name=next(iter(file_names(collection).values())),
         resmem_licence=RESMEM_LICENCE,

@@ -20,7 +20,3 @@ def answers_parser(
     parser.add_argument("--block", type=int, metavar="N", help="use only the rows whose block is N")
     add_table_options(parser, without=without)
     return parser
-
-
-def add_decimal_option(parser: ArgumentParser) -> None:
-    parser.add_argument("--decimal", choices=["point", "comma"], help="needed only where 1,234 is ambiguous")

@@ -1,11 +1,21 @@
 """The files that `cogsite analyse` reads and writes."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from analysis.readings import corrections_for
 from cogsite.errors import InputError
+from studies.image_names import corrections_from
 from studies.tables import check_table_size
+from studies.tables.options import declared_for, paths_in
+
+if TYPE_CHECKING:
+    from analysis.fusion.matching import Match
 
 
 def read_input(path: Path) -> bytes:
@@ -14,6 +24,27 @@ def read_input(path: Path) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def how_to_read(path: Path, options: Mapping[str, Any], *, main: bool = True) -> dict[str, Any]:
+    """The `name`, `declared` and `corrections` of a table that names images, for its reader."""
+    declared, shared = declared_for(path, options, main=main), declared_for(path, options)
+    names = [each.name for each in paths_in(options)]
+    corrections = corrections_from(options["image_matches"])
+    return {
+        "name": path.name,
+        "declared": replace(declared, decimal=shared.decimal),
+        "corrections": corrections_for(path.name, corrections, tables=names, main=main),
+    }
+
+
+def map_from(options: Mapping[str, Any]) -> tuple[list[Match], dict[str, Any] | None]:
+    """The value of --map, and the account of its table."""
+    from analysis.fusion.matching import read_mapping
+
+    if not (path := options["map"]):
+        return [], None
+    return read_mapping(read_input(path), name=path.name, declared=declared_for(path, options, main=False))
 
 
 def _earlier_results(folder: Path) -> list[Path]:

@@ -8,7 +8,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from analysis.commands.files import read_input
+from analysis.commands.files import map_from, read_input
 from cogsite.errors import InputError
 from studies.image_names import add_matches_option, corrections_from
 from studies.tables.options import add_table_options, declared_for
@@ -135,7 +135,6 @@ def _data_sets(options: Options) -> list[DataSet]:
 
 
 def _shared_arguments(options: Options) -> dict[str, Any]:
-    from analysis.fusion.matching import read_mapping
     from analysis.stats.perception.results import Settings
 
     given = {
@@ -143,9 +142,7 @@ def _shared_arguments(options: Options) -> dict[str, Any]:
     }
     return {
         "title": options["title"] or " + ".join(path.name for path in options["tables"]),
-        "mapping": read_mapping(read_input(options["map"]), name=options["map"].name)
-        if options["map"]
-        else [],
+        "mapping": map_from(options)[0],
         "settings": Settings(**given, image_names=corrections_from(options.get("image_matches"))),
     }
 

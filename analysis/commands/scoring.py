@@ -9,12 +9,13 @@ from typing import Any
 
 from tqdm import tqdm
 
-from analysis.commands.arguments import add_decimal_option
-from analysis.commands.files import read_input
+from analysis.commands.files import how_to_read, read_input
 from analysis.scoring.plugins import RESMEM_LICENCE
 from analysis.scoring.thresholds import read_thresholds
 from cogsite.errors import InputError
 from revision.engine.conditions import ORIGINAL
+from studies.image_names import add_matches_option
+from studies.tables.options import add_table_options
 
 
 def add_parsers(analyses: _SubParsersAction[Any]) -> None:
@@ -35,7 +36,8 @@ def add_parsers(analyses: _SubParsersAction[Any]) -> None:
         "--reference", default=ORIGINAL, metavar="CONDITION", help="to compare with (default: %(default)s)"
     )
     parser.add_argument("--features", type=Path, metavar="TABLE", help="for a predictor of supplied features")
-    add_decimal_option(parser)
+    add_matches_option(parser)
+    add_table_options(parser, without=["layout"])
     parser.add_argument("--title", help="the report's title")
     parser.add_argument("--device", help="auto, cpu, mps, cuda, ...")
 
@@ -51,10 +53,11 @@ def _revisions(options: Mapping[str, Any]) -> dict[str, bytes]:
     from analysis.prediction.supplied import SuppliedFeatures
     from analysis.reports.scoring.report import scoring_files
     from analysis.scoring.folders import read_sets
-    from analysis.scoring.imported_scores import imported_measures
+    from analysis.scoring.imported_scores import read_scores
     from analysis.scoring.scoring import Models, score_sets
 
-    images, decimal, features = read_sets(options["folder"]), options["decimal"], options["features"]
+    images, scores, features = read_sets(options["folder"]), options["scores"], options["features"]
+    names = [image.picture.name for image in images]
     predictors = []
     for path in options["predictor"]:
         file = path / PREDICTOR_FILE if path.is_dir() else path
@@ -64,12 +67,9 @@ def _revisions(options: Mapping[str, Any]) -> dict[str, bytes]:
     models = Models(
         scorers=options["scorer"],
         predictors=predictors,
-        imported=[
-            measure
-            for path in options["scores"]
-            for measure in imported_measures(read_input(path), images, name=path.name, decimal=decimal)
-        ],
-        supplied=features and SuppliedFeatures(read_input(features), name=features.name, decimal=decimal),
+        imported=[read_scores(read_input(path), images, **how_to_read(path, options)) for path in scores],
+        supplied=features
+        and SuppliedFeatures(read_input(features), names, **how_to_read(features, options, main=not scores)),
         thresholds=thresholds,
     )
     with tqdm(total=len(images), desc="Scoring", unit="image", leave=False, disable=None) as bar:

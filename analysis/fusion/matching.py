@@ -4,19 +4,32 @@ import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations, product
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.fusion.data_sets import DataSet
 from analysis.stats import responses
-from analysis.stats.numbers import to_numbers
 from analysis.stats.perception.model_text import NAME, name_key
 from cogsite.errors import InputError
 from cogsite.wording import name_some
-from studies.tables import read_table
+from studies.tables import Declarations, Role, Wanted
+from studies.tables.numbers import to_numbers
+from studies.tables.reading import read
 
 ROLES = ("model", "auxiliary", "left_out")
+_MAP = Wanted(
+    [
+        Role("data_set", required=True),
+        Role("column", required=True),
+        Role("attribute"),
+        Role("low", "min minimum lowest scale_min"),
+        Role("high", "max maximum highest scale_max"),
+        Role("reversed", "reverse reverse_coded reverse_scored inverted flipped"),
+        Role("role"),
+    ]
+)
 
 _SPREAD_SUFFIXES = ("sd", "se", "sem", "n", "count", "z")
 _NEGATIONS = ("un", "in", "im", "non", "not", "dis")
@@ -115,12 +128,13 @@ def open_suggestions(data_sets: Sequence[DataSet], mapping: Sequence[Match]) -> 
     return found
 
 
-def read_mapping(data: bytes, *, name: str) -> list[Match]:
-    """From a table with the fields of Match as its columns. Only the first two are required."""
-    optional = ["attribute", "low", "high", "reversed", "role"]
-    table = read_table(data, name=name, required=["data_set", "column"], optional=optional)
-    table = table.reindex(columns=["data_set", "column", *optional], fill_value="")
-    ends = to_numbers(table[["low", "high"]], name=name, decimal=None).replace(np.nan, None)
+def read_mapping(
+    data: bytes, *, name: str, declared: Declarations | None = None
+) -> tuple[list[Match], dict[str, Any]]:
+    """From a table with the fields of Match as its columns, of which two are required; and its account."""
+    found = read(data, name=name, wanted=_MAP, declared=declared)
+    table = found.by_role().reindex(columns=[role.name for role in _MAP.roles], fill_value="")
+    ends = to_numbers(table[["low", "high"]], name=name, decimal=found.declared.decimal).replace(np.nan, None)
     table = table.assign(
         attribute=table["attribute"].where(table["attribute"] != "", table["column"]),
         low=ends["low"],
@@ -129,7 +143,7 @@ def read_mapping(data: bytes, *, name: str) -> list[Match]:
         == "true",
         role=[role.lower().replace(" ", "_") or "model" for role in table["role"]],
     )
-    return [Match(*row) for row in table.itertuples(index=False)]
+    return [Match(*row) for row in table.itertuples(index=False)], found.account().kept()
 
 
 def mapping_table(mapping: Sequence[Match]) -> pd.DataFrame:

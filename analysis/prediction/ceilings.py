@@ -2,17 +2,18 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from pathlib import PurePosixPath
 
 import pandas as pd
 
 from analysis.rating_tables.reading import UNNAMED_ATTRIBUTE, read_ratings
 from analysis.ratings import DEFAULT_TARGET
+from analysis.readings import Reading
 from analysis.stats.perception.model_text import name_key
 from analysis.stats.rating_rows import select_ratings
 from analysis.stats.ratings import estimate_ratings
 from cogsite.errors import InputError
 from cogsite.wording import name_some
+from studies.image_names import Corrections, match_names
 from studies.tables import Declarations
 
 CEILING_COLUMNS = ["value", "ci_low", "ci_high"]
@@ -24,16 +25,16 @@ def noise_ceilings(
     name: str,
     targets: Collection[str],
     images: Collection[str],
-    decimal: str | None = None,
     declared: Declarations | None = None,
-) -> pd.DataFrame:
+    corrections: Corrections | None = None,
+) -> tuple[pd.DataFrame, Reading]:
     """CEILING_COLUMNS by target: the square root of the reliability of these images' means.
 
     The table has a row per rating, under `rating` beside an `attribute`, or under the target's own name.
     """
-    table = read_ratings(data, name=name, declared=declared or Declarations(decimal=decimal), single=True)
-    stems, named = set(map(_stem, images)), table.rows["image"]
-    trained = table.rows[named.isin([image for image in named.unique() if _stem(image) in stems])]
+    table = read_ratings(data, name=name, declared=declared, single=True)
+    matches = match_names(table.rows["image"].unique(), images, corrections, shared=True)
+    trained = table.rows.assign(image=table.rows["image"].map(matches.found)).dropna(subset="image")
     only = len(targets) == 1 and table.attributes == [UNNAMED_ATTRIBUTE]
     ceilings = {}
     for target in targets:
@@ -47,8 +48,4 @@ def noise_ceilings(
             f"{name} has no ratings of the training images on {name_some(list(targets))}. Name images as "
             "their files are named, and each rating's target in a column “attribute”."
         )
-    return pd.DataFrame(ceilings).T.dropna(subset="value")
-
-
-def _stem(image: str) -> str:
-    return PurePosixPath(image).stem
+    return pd.DataFrame(ceilings).T.dropna(subset="value"), Reading(table.account.kept(), matches)

@@ -8,57 +8,64 @@ from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand
-from PIL import Image
 from tqdm import tqdm
 
-from analysis.commands.files import read_input, write_results
+from analysis.commands.files import how_to_read, map_from, read_input, write_results
 from analysis.features.pictures import Picture
-from analysis.fusion.matching import read_mapping
 from analysis.fusion.reading import read_data_set
 from analysis.prediction.attributes import compare_attributes
 from analysis.prediction.ceilings import noise_ceilings
 from analysis.prediction.installation import installed_workspace
 from analysis.prediction.path_weights import path_weights
-from analysis.prediction.rating_table import read_groups, read_rated_images
+from analysis.prediction.rating_table import images_in, read_grouped_data_set, read_rated_images
 from analysis.prediction.settings import PIXEL_METHODS, PREDICTOR_FILE, Settings, comma_list
 from analysis.prediction.storage import load_predictor
 from analysis.prediction.supplied import SuppliedFeatures
 from analysis.prediction.training import train_predictor
 from analysis.prediction.workspace import Workspace
+from analysis.readings import Reading
 from analysis.reports.prediction.attribute_report import attribute_files
 from analysis.reports.prediction.training_report import training_files
+from analysis.stats.perception import results
 from cogsite.errors import InputError
 from cogsite.wording import counted
 from studies.cells import guard_cell
-from studies.imaging.formats import ALLOWED_FORMATS
+from studies.image_names import corrections_from
+from studies.tables.options import declared_for
 
 Options = Mapping[str, Any]
 
 
 def _train(command: BaseCommand, options: Options) -> None:
-    table, decimal = options["table"], options["decimal"]
-    targets = comma_list(options["target"])
+    table, targets = options["table"], comma_list(options["target"])
     if not targets:
         raise InputError("Name a column to predict with --target.")
     images = read_rated_images(
         read_input(table),
-        name=table.name,
         targets=targets,
         folder=options["images"] or table.parent,
         group=options["group"],
         positive=options["positive"],
-        decimal=decimal,
+        **how_to_read(table, options),
     )
-    images, settings = replace(images, supplied=_supplied(options)), _training_settings(options, targets)
+    names = [picture.name for picture in images.pictures]
+    images = replace(images, supplied=_supplied(options, names, main=False))
+    settings, readings = _training_settings(options, targets)
     ceilings = None
     if single := options["ratings"]:
-        names = [picture.name for picture in images.pictures]
-        ceilings = noise_ceilings(
-            read_input(single), name=single.name, targets=targets, images=names, decimal=decimal
+        ceilings, reading = noise_ceilings(
+            read_input(single), targets=targets, images=names, **how_to_read(single, options, main=False)
         )
+        readings.append(reading)
     with _progress("Training") as report:
         training = train_predictor(images, settings, _workspace(options), report)
-    files = training_files(training, images.pictures, title=options["title"] or table.name, ceilings=ceilings)
+    files = training_files(
+        training,
+        images.pictures,
+        title=options["title"] or table.name,
+        ceilings=ceilings,
+        readings=[*images.readings, *readings],
+    )
     _write(
         command, files, options["out"], [options[name] for name in ("table", "ratings", "features", "paths")]
     )
@@ -69,6 +76,13 @@ def _apply(command: BaseCommand, options: Options) -> None:
     if not path.is_file():
         raise InputError(f"There is no predictor at {path}. Make one with cogsite predictor train.")
     predictor, failures = load_predictor(path.read_bytes(), name=str(path)), 0
+    names = _image_files(options["images"])
+    if supplied := _supplied(options, names, main=True):
+        # Standard output is the table of predictions, and there is no report to keep the account.
+        for part in supplied.account.kept()["in_words"]:
+            command.stderr.write(
+                f"{supplied.name}, {part['label'].lower()}: {'; '.join(part['lines'])}", style_func=str
+            )
 
     def skip(error: InputError) -> None:
         nonlocal failures
@@ -77,15 +91,13 @@ def _apply(command: BaseCommand, options: Options) -> None:
             command.stderr.write(str(error))
 
     def pictures() -> Iterator[Picture]:
-        for name in tqdm(
-            _image_files(options["images"]), "Predicting", unit="image", leave=False, disable=None
-        ):
+        for name in tqdm(names, "Predicting", unit="image", leave=False, disable=None):
             try:
                 yield Picture.from_path(Path(name), name)
             except InputError as error:
                 skip(error)
 
-    tables = predictor.predict(pictures(), _workspace(options), supplied=_supplied(options), skip=skip)
+    tables = predictor.predict(pictures(), _workspace(options), supplied=supplied, skip=skip)
     for number, table in enumerate(tables):
         table = table.assign(file=table["file"].map(guard_cell), simulated=predictor.simulated)
         marks = {name: table[name].map(str).str.lower() for name in table.select_dtypes(bool).columns}
@@ -100,23 +112,33 @@ def _apply(command: BaseCommand, options: Options) -> None:
 
 def _attributes(command: BaseCommand, options: Options) -> None:
     tables, target = options["tables"], options["target"]
-    contents = [read_input(path) for path in tables]
+    first, *others = tables
+    tested, groups = read_grouped_data_set(
+        read_input(first), name=first.name, group=options["group"], declared=declared_for(first, options)
+    )
     data_sets = [
-        read_data_set(content, name=path.name, decimal=options["decimal"])
-        for path, content in zip(tables, contents, strict=True)
+        tested,
+        *(
+            read_data_set(read_input(path), name=path.name, declared=declared_for(path, options))
+            for path in others
+        ),
     ]
-    data_sets[0], groups = read_groups(contents[0], data_sets[0], options["group"])
-    mapping = read_mapping(read_input(options["map"]), name=options["map"].name) if options["map"] else []
+    mapping, map_account = map_from(options)
     with _progress("Comparing") as report:
         comparison = compare_attributes(
             data_sets,
             target,
             _testing_settings(options, [target]),
             mapping=mapping,
+            stacking=results.Settings(image_names=corrections_from(options["image_matches"])),
             groups=groups,
             report=report,
         )
-    files = attribute_files(comparison, title=options["title"] or tables[0].name)
+    files = attribute_files(
+        comparison,
+        title=options["title"] or first.name,
+        accounts=[*(each.account for each in data_sets), map_account],
+    )
     _write(command, files, options["out"], [*tables, options["map"]])
 
 
@@ -136,7 +158,7 @@ def _testing_settings(options: Options, targets: Sequence[str]) -> Settings:
     )
 
 
-def _training_settings(options: Options, targets: Sequence[str]) -> Settings:
+def _training_settings(options: Options, targets: Sequence[str]) -> tuple[Settings, list[Reading]]:
     compare = [
         each
         for name in comma_list(options["compare"])
@@ -152,20 +174,24 @@ def _training_settings(options: Options, targets: Sequence[str]) -> Settings:
             group: comma_list([names])
             for group, _, names in (text.partition("=") for text in options["factor"])
         }
-        weights = path_weights(
-            read_input(paths), name=paths.name, factors=factors, outcome=options["outcome"]
+        weights, reading = path_weights(
+            read_input(paths),
+            name=paths.name,
+            factors=factors,
+            outcome=options["outcome"],
+            declared=declared_for(paths, options, main=False),
         )
-        return replace(settings, weights=weights)
+        return replace(settings, weights=weights), [reading]
     if options["factor"] or options["outcome"]:
         raise InputError(
             "--factor and --outcome refer to a fitted model. Give its parameters.csv with --paths."
         )
-    return settings
+    return settings, []
 
 
-def _supplied(options: Options) -> SuppliedFeatures | None:
+def _supplied(options: Options, images: Sequence[str], *, main: bool) -> SuppliedFeatures | None:
     path = options["features"]
-    return SuppliedFeatures(read_input(path), name=path.name, decimal=options["decimal"]) if path else None
+    return path and SuppliedFeatures(read_input(path), images, **how_to_read(path, options, main=main))
 
 
 def _workspace(options: Options) -> Workspace:
@@ -173,14 +199,11 @@ def _workspace(options: Options) -> Workspace:
 
 
 def _image_files(given: Sequence[str]) -> list[str]:
-    suffixes = {suffix for suffix, kind in Image.registered_extensions().items() if kind in ALLOWED_FORMATS}
     names = []
     for name in given:
         found = [name]
-        if Path(name).is_dir():
-            inside = (path for path in Path(name).rglob("[!.]*") if path.suffix.lower() in suffixes)
-            if not (found := sorted(map(str, inside))):
-                raise InputError(f"The folder {name} holds no images.")
+        if Path(name).is_dir() and not (found := sorted(map(str, images_in(Path(name))))):
+            raise InputError(f"The folder {name} holds no images.")
         names += found
     return names
 

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.db.models import QuerySet
 
@@ -14,17 +14,23 @@ from analysis import datasets
 from analysis.analyses import AnalysisKind, Files
 from analysis.features.pictures import Picture
 from analysis.models import Analysis, Dataset
-from analysis.prediction.file_index import FileIndex
 from analysis.prediction.settings import PREDICTOR_FILE, Settings
+from analysis.readings import GivenTable, Reading, corrections_for
 from analysis.sources import Result, inherited
 from cogsite.errors import InputError
 from cogsite.jobs.queues import REVISION
 from cogsite.wording import counted, name_some
 from studies import files
+from studies.image_names import Corrections, Matches, NameMatch, match_names
 from studies.models import Collection, Project, Stimulus
+from studies.tables import Declarations
+
+if TYPE_CHECKING:
+    from analysis.prediction.supplied import SuppliedFeatures
 
 Report = Callable[[float], None]
 _IMAGES, _RATINGS, _FEATURES = "images.json", "ratings.json", "features.table"
+_MATCHES = "image_names.json"
 _REFERENCED = ("name", "content_hash", "source")
 
 
@@ -43,7 +49,8 @@ def start_training(
     collection: Collection,
     targets: Sequence[str],
     settings: Settings,
-    features: bytes | None = None,
+    features: GivenTable | None = None,
+    image_names: Corrections | None = None,
 ) -> Analysis:
     """`features` is a table of supplied features, to compare with."""
     from analysis.prediction.targets import choose_targets
@@ -51,17 +58,20 @@ def start_training(
     _check_usable(collection, dataset.project)
     ratings = datasets.table_of(dataset).frame()[list(targets)].dropna(how="all")
     rows = collection.kept_stimuli.values_list("pk", "set_id", "parent_id", *_REFERENCED, named=True)
-    stimuli = {stimulus.pk: stimulus for stimulus in rows}
-    index = FileIndex({pk: stimulus.name for pk, stimulus in stimuli.items()})
-    matches = {name: index.matches(name) for name in ratings.index}
-    found = {name: stimuli[pks[0]] for name, pks in matches.items() if len(pks) == 1}
+    stimuli = {stimulus.name: stimulus for stimulus in rows}
+    corrections, tables = image_names or {}, [features.name] if features else []
+    matches = match_names(
+        ratings.index, stimuli, corrections_for(dataset.name, corrections, tables=tables, main=True)
+    )
+    found = {name: stimuli[image] for name, image in matches.found.items()}
     if not found:
         raise InputError(
             f"No image in “{collection}” is named like those in the data set, such as "
-            f"{name_some(list(matches)[:2])}. Choose the collection that was rated."
+            f"{name_some(list(ratings.index[:2]))}. Choose the collection that was rated, or join the names "
+            "under “Image names”."
         )
     notes = []
-    if lost := [name for name in matches if name not in found]:
+    if lost := [name for name in ratings.index if name not in found]:
         notes.append(
             f"Left out: {counted(len(lost), 'rated image')} with no single match in “{collection}” "
             f"({name_some(lost, 3)})."
@@ -73,14 +83,25 @@ def start_training(
         for name, each in found.items()
     ]
     inputs = {_IMAGES: json.dumps(images).encode(), _RATINGS: files.read(dataset.file)}
-    if features:
-        inputs[_FEATURES] = features
-    parameters = {
+    inputs[_MATCHES] = json.dumps(matches.rows).encode()
+    parameters: dict[str, Any] = {
         "targets": list(targets),
         "settings": asdict(settings),
         "notes": notes,
         "dataset": dataset.pk,
     }
+    if features:
+        own = corrections_for(features.name, corrections, tables=tables, main=False)
+        parameters["features"] = {
+            "name": features.name,
+            "declared": features.declared.to_stored(),
+            "image_names": own,
+        }
+        names = [each.name for each in found.values()]
+        supplied = _supplied(features.data, names, parameters)
+        features.when_read(supplied.account, supplied.reading.matches)
+        supplied.check_has(names)
+        inputs[_FEATURES] = features.data
     title = f"Predictor of {name_some(targets, 3)} from {dataset}"
     return _start(TRAINING, [dataset], title, parameters, inputs)
 
@@ -99,7 +120,13 @@ def start_prediction(*, predictor: Analysis, collection: Collection) -> Analysis
 
 
 def start_attribute_comparison(
-    *, dataset: Dataset, others: Iterable[Dataset], target: str, leave_out: Sequence[str], settings: Settings
+    *,
+    dataset: Dataset,
+    others: Iterable[Dataset],
+    target: str,
+    leave_out: Sequence[str],
+    settings: Settings,
+    image_names: Corrections | None = None,
 ) -> Analysis:
     used = [dataset, *others]
     if any(each.project_id != dataset.project_id for each in used):
@@ -119,6 +146,7 @@ def start_attribute_comparison(
         "target": target,
         "leave_out": list(leave_out),
         "groups": groups,
+        "image_names": dict(image_names or {}),
         "settings": asdict(settings),
     }
     title = f"“{target}” from the other ratings in {dataset}"
@@ -163,30 +191,43 @@ def _read_image(stored: str) -> bytes:
         raise InputError("This image has been deleted. Start a new analysis without it.") from None
 
 
+def _supplied(data: bytes, images: Sequence[str], parameters: dict[str, Any]) -> SuppliedFeatures:
+    from analysis.prediction.supplied import SuppliedFeatures
+
+    # Trainings from release 0.2.0 kept only the table.
+    about = parameters.get("features", {"name": "The table of features", "declared": {}, "image_names": {}})
+    declared = Declarations.from_stored(about["declared"])
+    return SuppliedFeatures(
+        data, images, name=about["name"], declared=declared, corrections=about["image_names"]
+    )
+
+
 def _train(analysis: Analysis, inputs: Files, report: Report) -> Files:
     from analysis.fusion.data_sets import DataSet
     from analysis.prediction.installation import installed_workspace
     from analysis.prediction.study_ceilings import study_ceilings
-    from analysis.prediction.supplied import SuppliedFeatures
     from analysis.prediction.training import RatedImages, train_predictor
     from analysis.reports.prediction.training_report import training_files
 
     parameters, references = analysis.parameters, json.loads(inputs[_IMAGES])
-    table = DataSet.from_bytes(inputs[_RATINGS]).frame()
-    ratings = table.loc[[each["rated_as"] for each in references], parameters["targets"]]
+    data_set, names = DataSet.from_bytes(inputs[_RATINGS]), [each["name"] for each in references]
+    matches = Matches(tuple(NameMatch(*row) for row in json.loads(inputs.get(_MATCHES, b"[]"))))
+    ratings = data_set.frame().loc[[each["rated_as"] for each in references], parameters["targets"]]
     images = RatedImages(
         pictures=list(map(_picture, references)),
         ratings=ratings,
         labellings=[[each[label] for each in references] for label in ("set", "photograph")],
-        supplied=SuppliedFeatures(inputs[_FEATURES], name="The table of features")
-        if _FEATURES in inputs
-        else None,
+        supplied=_supplied(inputs[_FEATURES], names, parameters) if _FEATURES in inputs else None,
         simulated=analysis.simulated,
         notes=parameters["notes"],
+        reading=Reading(None, matches),
     )
     training = train_predictor(images, Settings(**parameters["settings"]), installed_workspace(), report)
     ceilings = study_ceilings(analysis.project.datasets.filter(pk=parameters["dataset"]).first(), ratings)
-    return training_files(training, images.pictures, title=analysis.title, ceilings=ceilings)
+    readings = [Reading(data_set.account), *images.readings]
+    return training_files(
+        training, images.pictures, title=analysis.title, ceilings=ceilings, readings=readings
+    )
 
 
 def _gather_for_prediction(analysis: Analysis) -> Files:
@@ -226,6 +267,7 @@ def _compare(analysis: Analysis, inputs: Files, report: Report) -> Files:
     from analysis.fusion.matching import Match
     from analysis.prediction.attributes import compare_attributes
     from analysis.reports.prediction.attribute_report import attribute_files
+    from analysis.stats.perception import results
     from analysis.stats.perception.model_text import name_key
 
     parameters, data_sets = analysis.parameters, [DataSet.from_bytes(inputs[name]) for name in sorted(inputs)]
@@ -240,10 +282,14 @@ def _compare(analysis: Analysis, inputs: Files, report: Report) -> Files:
         parameters["target"],
         Settings(**parameters["settings"]),
         mapping=mapping,
+        # A report from release 0.2.0 joined equal names only.
+        stacking=results.Settings(
+            image_names=parameters.get("image_names", {}), exact_names="image_names" not in parameters
+        ),
         groups=parameters["groups"],
         report=report,
     )
-    return attribute_files(comparison, title=analysis.title)
+    return attribute_files(comparison, title=analysis.title, accounts=[each.account for each in data_sets])
 
 
 TRAINING = AnalysisKind("predictor", "Predictor", _train, queue=REVISION)

@@ -3,22 +3,35 @@
 from collections.abc import Mapping, Sequence
 
 from analysis.prediction.settings import PAPER_FACTORS, PAPER_WEIGHTS
-from analysis.stats.numbers import to_numbers
+from analysis.readings import Reading
+from analysis.stats.responses import refuse_rows
 from cogsite.errors import InputError
 from cogsite.wording import name_some
-from studies.tables import read_table
+from studies.tables import Declarations, Role, Wanted, how
+from studies.tables.numbers import to_numbers
+from studies.tables.reading import read
+
+_WANTED = Wanted(
+    [*(Role(name, required=True) for name in ("lhs", "op", "rhs")), Role("std_all", "est_std", required=True)]
+)
 
 
 def path_weights(
-    data: bytes, *, name: str, factors: Mapping[str, Sequence[str]], outcome: str | None = None
-) -> dict[str, float]:
+    data: bytes,
+    *,
+    name: str,
+    factors: Mapping[str, Sequence[str]],
+    outcome: str | None = None,
+    declared: Declarations | None = None,
+) -> tuple[dict[str, float], Reading]:
     """From a parameters.csv: each group's sum of its factors' absolute standardised paths to the outcome.
 
     `factors` says which factors each group stands for. Other groups stand for the paper's factors, and
     get no weight if the model has none of them.
     """
-    table = read_table(data, name=name, required=["lhs", "op", "rhs", "std_all"], optional=())
-    regressions = table[table["op"] == "~"]
+    table = read(data, name=name, wanted=_WANTED, declared=declared)
+    table.leave_out(table.by_role()["op"] != "~", "no regression")
+    regressions = table.by_role()
     outcomes = list(regressions["lhs"].unique())
     if not outcomes:
         raise InputError(f"The model in {name} regresses nothing on its factors, so it gives no weights.")
@@ -26,8 +39,17 @@ def path_weights(
         raise InputError(
             f"Name the outcome whose paths are the weights. The model has {name_some(outcomes)}."
         )
-    regressions = regressions[regressions["lhs"] == (outcome or outcomes[0])]
-    sizes = to_numbers(regressions[["std_all"]], name=name, decimal=None)["std_all"].abs().fillna(0)
+    table.leave_out(regressions["lhs"] != (outcome or outcomes[0]), "another outcome")
+    regressions = table.by_role()
+    problem = (
+        f"This path is given again, as for several groups. Choose the rows{how('keep_rows', 'HEADER=VALUE')}."
+    )
+    refuse_rows(regressions, regressions["rhs"].duplicated().to_numpy(), name, ["lhs", "rhs"], problem)
+    sizes = (
+        to_numbers(regressions[["std_all"]], name=name, decimal=table.declared.decimal)["std_all"]
+        .abs()
+        .fillna(0)
+    )
     paths = dict(zip(regressions["rhs"].str.casefold(), sizes, strict=True))
     available = f"The model has paths from {name_some(list(regressions['rhs']), 12)}."
     for group, named in factors.items():
@@ -41,4 +63,4 @@ def path_weights(
     }
     if not any(weights.values()):
         raise InputError(f"Say which factors the feature groups stand for. {available}")
-    return weights
+    return weights, Reading(table.account().kept())

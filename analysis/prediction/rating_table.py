@@ -1,26 +1,36 @@
 """Read a table of ratings whose `file` column names the images."""
 
-import unicodedata
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
-from itertools import compress
 from pathlib import Path
 
 import pandas as pd
+from PIL import Image
 
 from analysis.features.pictures import Picture
 from analysis.fusion.data_sets import DataSet
-from analysis.fusion.headers import read_named_columns
+from analysis.fusion.reading import data_set_of
 from analysis.prediction.training import RatedImages
-from analysis.stats import responses
-from analysis.stats.numbers import holds_numbers, is_missing, to_numbers
-from analysis.stats.perception.model_text import name_key
+from analysis.rating_tables.layouts import RATINGS
+from analysis.rating_tables.reading import read_ratings
+from analysis.readings import FILE, Reading
+from analysis.trial_rows import choose_trials, reasons_left_out
 from cogsite.errors import InputError
 from cogsite.wording import counted, flag, name_some
-from studies.tables import clean_header, read_table
+from studies.image_names import Corrections, Matches, match_names
+from studies.image_names.matches import PARTED
+from studies.imaging.formats import ALLOWED_FORMATS
+from studies.tables import IGNORE, Declarations, Role, Wanted, header_key, how, is_missing
+from studies.tables.doubts import COUNTS, refuse_ignoring
+from studies.tables.numbers import holds_numbers
+from studies.tables.reading import read
+from studies.tables.table import Table
+from studies.tables.values import read_values
 
 # Columns that mark a photograph and its revisions wherever they occur.
 _GROUP_COLUMNS = ("set", "parent", "group")
+_TRIAL_COLUMNS = ("attribute", "participant_kind", "included", "status", "trial_kind", "simulated")
+_NO_FILE, _NO_RATING = "with no file", "with no rating"
 
 
 def read_rated_images(
@@ -31,88 +41,117 @@ def read_rated_images(
     folder: Path,
     group: str | None = None,
     positive: str | None = None,
-    decimal: str | None = None,
+    declared: Declarations | None = None,
+    corrections: Corrections | None = None,
 ) -> RatedImages:
     """`group` names a column of labels to keep together, and `positive` the class that counts as 1."""
-    headers = {target: clean_header(target) for target in targets}
-    grouping = [clean_header(group)] if group else []
-    required = list(dict.fromkeys(["file", *headers.values(), *grouping]))
-    table = read_table(data, name=name, required=required, optional=[*_GROUP_COLUMNS, "simulated"])
-    notes: list[str] = []
-    ratings = _ratings(
-        table[list(headers.values())].set_axis(list(headers), axis=1), name, positive, decimal, notes
-    )
-    files = table["file"].str.replace("\\", "/")
-    unnamed, unrated = files.map(is_missing).astype(bool), ratings.isna().all(axis="columns")
-    for rows, lack in ((unnamed, "file"), (unrated & ~unnamed, "rating")):
-        if rows.any():
-            notes.append(f"Left out: {counted(int(rows.sum()), 'row')} with no {lack}.")
-    files = files[~unnamed & ~unrated]
+    # A column has one role, whichever way its name is spelt and however many uses it has.
+    roles = {header_key(FILE.name): FILE}
+    for column in (*targets, *filter(None, [group]), *_GROUP_COLUMNS, *_TRIAL_COLUMNS):
+        roles.setdefault(header_key(column), Role(column, required=column in (*targets, group)))
+    # A target such as "image" comes before the usual headers of the files.
+    wanted = Wanted([*roles.values()][::-1], answers=True)
+    with read(data, name=name, wanted=wanted, declared=declared) as table:
+        headers = {key: header for key, role in roles.items() if (header := table.column(role.name))}
+        simulated, _ = choose_trials(table, readmitting=False)
+        named = table.cells[headers[FILE.name]].str.replace("\\", "/")
+        table.leave_out(named.map(is_missing), _NO_FILE)
+        _refuse_pooling(table, named[table.cells.index])
+        ratings, notes = _ratings(
+            table, {target: headers[header_key(target)] for target in targets}, positive
+        )
+        table.leave_out(ratings.isna().all(axis="columns"), _NO_RATING)
+        matches = _find_files(named[table.cells.index], folder, corrections or {}, name)
+        table.leave_out(~named.isin(matches.found), "kept apart from every image")
+        files, account = named[table.cells.index].map(matches.found), table.account()
+    notes += [f"Left out: {counted(count, 'row')} {why}." for why, count in reasons_left_out(table).items()]
     means = ratings.loc[files.index].groupby(files, sort=False).mean()
     if len(means) < len(files):
         notes.append(f"{counted(len(files), 'row')} were averaged into {counted(len(means), 'image')}.")
     first = files.drop_duplicates()
     labellings: list[Sequence[Hashable]] = [
-        [line if is_missing(label) else label for line, label in table.loc[first.index, column].items()]
-        for column in (*grouping, *_GROUP_COLUMNS)
-        if column in table
+        [line if is_missing(label) else label for line, label in table.cells.loc[first.index, header].items()]
+        for column in filter(None, (group, *_GROUP_COLUMNS))
+        if (header := headers.get(header_key(column)))
     ]
-    marks = responses.read_choices(table, "simulated", responses.TRUE_OR_FALSE, name)
     return RatedImages(
-        pictures=[_picture(folder, file, f"{name}, line {line}") for line, file in first.items()],
+        pictures=[Picture.from_path(folder / file, file) for file in first],
         ratings=means,
         labellings=[*labellings, [_revision_folder(folder / file) for file in first]],
-        simulated=bool((marks == "true").any()),
+        simulated=simulated,
         notes=notes,
+        reading=Reading(account.kept(), matches),
     )
 
 
-def read_groups(data: bytes, data_set: DataSet, group: str | None) -> tuple[DataSet, dict[str, str]]:
+def read_grouped_data_set(
+    data: bytes, *, name: str, group: str | None, declared: Declarations
+) -> tuple[DataSet, dict[str, str]]:
     """The data set without its grouping column, and that column's labels by image."""
-    table = read_named_columns(data, name=data_set.name)
-    columns = {name_key(column): column for column in table.columns}
-    if group and name_key(group) not in columns:
-        raise InputError(f"{data_set.name} has no column named “{group}”.")
-    key = name_key(group) if group else next((key for key in _GROUP_COLUMNS if key in columns), None)
-    if key is None:
-        return data_set, {}
-    naming = [column for column in table.columns if set(data_set.images) <= set(table[column])]
-    if not (data_set.images and naming):
-        raise InputError(f"To keep groups together, {data_set.name} needs a column named “image”.")
-    kept = [attribute.name != columns[key] for attribute in data_set.attributes]
-    rest = replace(
-        data_set, attributes=tuple(compress(data_set.attributes, kept)), values=data_set.values[:, kept]
-    )
-    labels = zip(table[naming[0]], table[columns[key]], strict=True)
-    return rest, {image: label for image, label in labels if not is_missing(label)}
+    table = read(data, name=name, wanted=RATINGS, declared=declared)
+    usual = (header for key in _GROUP_COLUMNS for header in table.written if header_key(header) == key)
+    header = table.matching(group)[0] if group else next(usual, None)
+    if header and header != table.column("image"):
+        declared = replace(declared, roles={header: IGNORE, **declared.roles})
+    ratings = read_ratings(data, name=name, declared=declared, single=False)
+    labels = {}
+    if header:
+        if "image" not in ratings.rows:
+            raise InputError(f"To keep groups together, {name} needs a column named “image”.")
+        labels = dict(zip(ratings.rows["image"], table.cells.loc[ratings.rows.index, header], strict=True))
+    groups = {image: label for image, label in labels.items() if not is_missing(label)}
+    return data_set_of(ratings, simulated=False), groups
 
 
-def _ratings(
-    cells: pd.DataFrame, name: str, positive: str | None, decimal: str | None, notes: list[str]
-) -> pd.DataFrame:
-    """A column of two words, such as yes and no, becomes 1 and 0."""
-    cells = cells.copy()
-    for target in cells.columns:
+def _refuse_pooling(table: Table, files: pd.Series) -> None:
+    """Rows of one file are averaged, which is wrong if they differ in what they measure or in weight."""
+    if files.is_unique:
+        return
+    refuse_ignoring(table, COUNTS, "counts")
+    if (header := table.column("attribute")) and len(attributes := table.cells[header].unique()) > 1:
+        raise InputError(
+            f"{table.name} has ratings of {name_some(list(attributes))}, which would be averaged together. "
+            f"Choose one{how('keep_rows', f'{header}={attributes[0]}')}, or give each a column."
+        )
+
+
+def _ratings(table: Table, headers: dict[str, str], positive: str | None) -> tuple[pd.DataFrame, list[str]]:
+    """By target, with notes. A column of two words, such as yes and no, becomes 1 and 0."""
+    cells, notes = table.cells[list(headers.values())].set_axis(list(headers), axis="columns"), []
+    codes = [code for each in table.declared.no_answer.values() for code in each]
+    declared = {word.casefold() for word in (*codes, *table.declared.answers)}
+    for target in headers:
         words = cells[target].str.casefold()
-        labels = sorted(word for word in words.unique() if not is_missing(word))
-        if len(labels) == 2 and not holds_numbers(words):
+        labels = sorted(word for word in words.unique() if not is_missing(word) and word not in declared)
+        if len(labels) == 2 and not holds_numbers(labels):
             one = positive.casefold() if positive else labels[1]
             if one not in labels:
                 raise InputError(f"The classes of “{target}” are {name_some(labels)}, and not “{positive}”.")
-            cells[target] = words.map(dict.fromkeys(labels, "0") | {one: "1"}).fillna("")
+            cells[target] = words.map(dict.fromkeys(labels, "0") | {one: "1"}).fillna(cells[target])
             notes.append(f"For “{target}”, “{one}” is the positive class.")
-    return to_numbers(cells, name=name, decimal=decimal)
+    return read_values(table, cells, labels=table.by_role()[FILE.name]), notes
 
 
-def _picture(folder: Path, file: str, where: str) -> Picture:
-    # Tables are read with composed accents, and files that came from a Mac may have them apart.
-    for path in (folder / file, folder / unicodedata.normalize("NFD", file)):
-        if path.is_file():
-            return Picture.from_path(path, file)
-    raise InputError(
-        f"{where}: there is no file {folder / file}. Paths start beside the table, "
-        f"or in the folder of images{flag('--images')}."
-    )
+def _find_files(names: pd.Series, folder: Path, corrections: Corrections, table: str) -> Matches:
+    """The folder is searched only if some name is not a path as it stands."""
+    distinct = names.drop_duplicates()
+    files = [name for name in distinct if (folder / name).is_file()]
+    if len(files) < len(distinct) or corrections:
+        files += [path.relative_to(folder).as_posix() for path in images_in(folder)]
+    matches = match_names(distinct, files, corrections, shared=True)
+    for line, row in zip(distinct.index, matches.rows, strict=True):
+        if not row.same_as and row.how != PARTED:
+            near = [f" If it is “{file}”, say so{flag('--image-matches')}." for file in row.candidates]
+            raise InputError(
+                f"{table}, line {line}: there is no file {folder / row.name}. Paths start beside the table, "
+                f"or in the folder of images{flag('--images')}.{''.join(near[:1])}"
+            )
+    return matches
+
+
+def images_in(folder: Path) -> list[Path]:
+    suffixes = {suffix for suffix, kind in Image.registered_extensions().items() if kind in ALLOWED_FORMATS}
+    return [path for path in folder.rglob("[!.]*") if path.suffix.lower() in suffixes]
 
 
 def _revision_folder(path: Path) -> Path:

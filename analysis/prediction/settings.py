@@ -22,6 +22,8 @@ PIXEL_METHODS = tuple(name for name in METHODS if name != "supplied")
 PAPER_WEIGHTS = {"natural": 0.51, "artistic": 0.20, "space": 0.17, "weird": 0.37}
 PAPER_FACTORS = {group: [group] for group in PAPER_WEIGHTS} | {"natural": ["natural", "familiar"]}
 MAX_FOLDS = 20
+# The options for tables that mean nothing for one of features.
+NOT_FOR_FEATURES = ("layout", "scale", "no_answer", "answer", "keep_lines")
 PREDICTOR_FILE = "predictor.safetensors"
 
 

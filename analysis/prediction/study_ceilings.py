@@ -26,5 +26,5 @@ def study_ceilings(dataset: Dataset | None, ratings: pd.DataFrame) -> pd.DataFra
             if np.allclose(means, ratings, equal_nan=True):
                 return noise_ceilings(
                     data, name=dataset.name, targets=list(ratings.columns), images=list(ratings.index)
-                )
+                )[0]
     return None

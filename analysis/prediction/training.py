@@ -25,6 +25,7 @@ from analysis.prediction.targets import (
     size_warnings,
 )
 from analysis.prediction.workspace import Workspace
+from analysis.readings import Reading
 from cogsite.errors import InputError
 from cogsite.wording import flag
 
@@ -41,6 +42,11 @@ class RatedImages:
     supplied: SuppliedFeatures | None = None
     simulated: bool = False
     notes: Sequence[str] = ()
+    reading: Reading | None = None
+
+    @property
+    def readings(self) -> list[Reading]:
+        return [*filter(None, [self.reading]), *([self.supplied.reading] if self.supplied else [])]
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,8 @@ class Measure:
     """A score above this is classed positive."""
     threshold_origin: str = "the scorer’s own threshold"
     warnings: Sequence[str] = ()
+    scorer: str = ""
+    """The name of the installed scorer that gave it, by which a threshold may name it too."""
 
 
 def named_apart(measures: Sequence[Measure]) -> list[Measure]:
@@ -41,6 +43,8 @@ def with_thresholds(
         if len(names) > 1:
             raise InputError(f"Say which score the threshold is for, as in {names[0]}={chosen['']:g}.")
         chosen = {names[0]: chosen[""]}
+    by_scorer = {each.scorer: each.name for each in measures if each.scorer and each.scorer not in names}
+    chosen = {by_scorer.get(name, name): value for name, value in chosen.items()}
     if unknown := [name for name in chosen if clean_header(name) not in map(clean_header, names)]:
         raise InputError(
             f"A threshold is for {name_some(unknown)}, but the scores are {name_some(names, 12)}."

@@ -8,7 +8,7 @@ import torch
 from PIL import Image
 from resmem import ResMem, transformer
 
-from analysis.scoring.plugins import RESMEM_LICENCE, Scorer
+from analysis.scoring.plugins import RESMEM_LICENCE, RESMEM_MEASURE, Scorer
 from revision.engine.devices import running_on
 
 
@@ -24,4 +24,4 @@ def load(device: str) -> Scorer:
 
     release = version("resmem")
     about = f"ResMem {release}, which predicts memorability from 0 to 1. {RESMEM_LICENCE}"
-    return Scorer("memorability", about, score, version=release)
+    return Scorer(RESMEM_MEASURE, about, score, version=release)

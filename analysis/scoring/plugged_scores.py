@@ -45,7 +45,7 @@ def plugged_measure(
         report(len(scores) / len(pictures))
     package = f" From the package {point.dist.name} {point.dist.version}." if point.dist else ""
     values = np.concatenate([scores[image.picture.digest] for image in images], dtype=float)
-    return Measure(scorer.measure, scorer.about + package, values, threshold)
+    return Measure(scorer.measure, scorer.about + package, values, threshold, scorer=point.name)
 
 
 def _score_batch(point: EntryPoint, scorer: Scorer, batch: Sequence[Picture]) -> dict[str, np.ndarray]:

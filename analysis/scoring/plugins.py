@@ -12,6 +12,7 @@ from cogsite.wording import name_some
 
 GROUP = "cogsite.scorers"
 RESMEM = EntryPoint("resmem", "analysis.scoring.memorability:load", GROUP)
+RESMEM_MEASURE = "memorability"
 RESMEM_LICENCE = "ResMem’s licence allows non-commercial use only."
 
 

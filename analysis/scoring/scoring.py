@@ -9,7 +9,9 @@ import pandas as pd
 from analysis.prediction.predictor import Predictor
 from analysis.prediction.supplied import SuppliedFeatures
 from analysis.prediction.workspace import Workspace
+from analysis.readings import Reading
 from analysis.scoring.comparison import condition_means, paired_differences
+from analysis.scoring.imported_scores import ImportedScores
 from analysis.scoring.measures import Measure, named_apart, with_thresholds
 from analysis.scoring.plugged_scores import plugged_measure
 from analysis.scoring.plugins import find_scorer
@@ -25,7 +27,7 @@ class Models:
     scorers: Sequence[str] = ()
     predictors: Sequence[tuple[str, Predictor]] = ()
     """Each with its name."""
-    imported: Sequence[Measure] = ()
+    imported: Sequence[ImportedScores] = ()
     supplied: SuppliedFeatures | None = None
     thresholds: Mapping[str, float] = field(default_factory=dict)
 
@@ -45,6 +47,7 @@ class Scoring:
     comparisons: list[Comparison]
     simulated: bool
     warnings: list[str]
+    readings: Sequence[Reading] = ()
 
 
 def score_sets(
@@ -74,7 +77,9 @@ def score_sets(
         comparisons.append(comparison)
         warnings += [*measure.warnings, *_gap_warnings(comparison, images)]
     simulated = any(predictor.simulated for _, predictor in models.predictors)
-    return Scoring(images, conditions, comparisons, simulated, list(dict.fromkeys(warnings)))
+    simulated |= any(table.simulated for table in models.imported)
+    readings = [table.reading for table in (*models.imported, models.supplied) if table]
+    return Scoring(images, conditions, comparisons, simulated, list(dict.fromkeys(warnings)), readings)
 
 
 def _measures(
@@ -89,7 +94,8 @@ def _measures(
         yield plugged_measure(point, images, workspace, stage(number))
     for number, (name, predictor) in enumerate(models.predictors, start=len(points)):
         yield from predicted_measures(name, predictor, images, workspace, models.supplied, stage(number))
-    yield from models.imported
+    for table in models.imported:
+        yield from table.measures
 
 
 def _design_warnings(images: Sequence[SetImage], conditions: Sequence[str]) -> Iterator[str]:

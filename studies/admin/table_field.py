@@ -51,6 +51,8 @@ class PostedTable:
         if self.upload:
             check_table_size(self.upload.size or 0, self.name)
             return self.upload.read()
+        if not (self.held or self.key):
+            raise InputError("Choose a file first, to see how it is read.")
         if not self.held:
             raise InputError("The file is no longer here, as it is kept for an hour only. Choose it again.")
         return files.read(self.held.file)
@@ -126,7 +128,7 @@ class TableWidget(forms.FileInput):
 
     def _value(self, data: Any, upload: "UploadedFile[bytes] | None", name: str) -> PostedTable | None:
         key = data.get(f"{name}-held")
-        if not (upload or key):
+        if not (upload or key or f"{name}-preview" in data):
             return None
         held, entries = held_tables.find(key), {}
         # What was said of one file must not be applied to another.

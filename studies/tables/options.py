@@ -23,8 +23,7 @@ def add_table_options(parser: ArgumentParser, *, without: Collection[str] = ()) 
 
 def declared_for(path: Path, options: Mapping[str, Any], *, main: bool = True) -> Declarations:
     """A table that is not `main`, such as a map, takes only the values that begin with its name."""
-    values = [each for value in options.values() for each in (value if isinstance(value, list) else [value])]
-    prefixes = [prefix for value in values if isinstance(value, Path) for prefix in _prefixes(value)]
+    prefixes = [prefix for each in paths_in(options) for prefix in _prefixes(each)]
 
     def entries(option: str) -> list[str]:
         given = options.get(f"table_{option}") or []
@@ -33,6 +32,11 @@ def declared_for(path: Path, options: Mapping[str, Any], *, main: bool = True) -
         return shared + own
 
     return Declarations.parse({option: entries(option) for option in OPTIONS})
+
+
+def paths_in(options: Mapping[str, Any]) -> list[Path]:
+    values = [each for value in options.values() for each in (value if isinstance(value, list) else [value])]
+    return [value for value in values if isinstance(value, Path)]
 
 
 def _prefixes(path: Path) -> set[str]:

@@ -77,10 +77,10 @@ def test_roles_and_unusable_columns_are_recorded():
 
 def test_a_mapping_file_can_be_short_and_is_read_back_in_full():
     sets = [data_set("a.csv", x=RATINGS, y=RATINGS)]
-    short = read_mapping(b"Data set;Column;Attribute;Low;High;Reversed\na;X;neat;0,5;7;yes\n", name="map")
+    short, _ = read_mapping(b"Data set;Column;Attribute;Low;High;Reversed\na;X;neat;0,5;7;yes\n", name="map")
     mapping = complete_mapping(sets, short)
     assert mapping == [Match("a.csv", "x", "neat", 0.5, 7, True), Match("a.csv", "y", "y")]
-    assert read_mapping(csv_bytes(mapping_table(mapping), simulated=False), name="map") == mapping
+    assert read_mapping(csv_bytes(mapping_table(mapping), simulated=False), name="map")[0] == mapping
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,9 @@ from analysis.models import Analysis
 from analysis.prediction.study_ceilings import study_ceilings
 from studies import files
 from studies.access import create_project
-from studies.models import Stimulus
+from studies.models import HeldTable, Stimulus
 from studies.stimuli import store_stimulus
-from tests.builders import Visitor, admin_url, finished, make_images, opened, rating_study, run_jobs
+from tests.builders import Visitor, admin_url, finished, make_images, opened, rating_study, run_jobs, upload
 
 pytestmark = pytest.mark.usefixtures("installed")
 
@@ -50,6 +50,24 @@ def result(analysis, name):
 
 def form(collection, **more):
     return {"collection": collection.pk, "targets": ["light"], "method": "default", "seed": 0, **more}
+
+
+def test_names_are_joined_by_hand_and_features_are_checked_on_the_form(admin, project, dataset, scenes):
+    rated, url = collect(project, "Rated", scenes[0]), admin_url(dataset, "train")
+    rated.stimuli.filter(name="0.png").update(name="zero.png")
+    features = upload("f.csv", scenes[1].to_csv(index_label="file").encode())
+    chosen = form(rated, image_names="0 = zero.png")
+    page = admin.post(url, chosen | {"features": features}).text
+    assert "needs one row for “zero.png”" in page
+    chosen |= {
+        "features-held": HeldTable.objects.get().key,
+        "image_names": "0 = zero.png\nf.csv: 0.png = zero.png",
+    }
+    trained = finished(admin.post(url, chosen))
+    assert trained.summary["images"] == 40
+    assert [each["file"] for each in trained.summary["tables"]] == ["f.csv"]
+    assert (result(trained, "image_matches.csv")["how"] == "joined by hand").sum() == 2
+    assert not HeldTable.objects.exists()
 
 
 def test_trains_from_a_data_set_and_applies_to_a_collection(admin, project, dataset, scenes, new_scenes):

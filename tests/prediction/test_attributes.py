@@ -67,7 +67,7 @@ def test_the_ceiling_is_how_well_the_truth_follows_the_means():
     ratings = truth[:, None] + rng.normal(0, 2, (800, 4))
     lines = [f"{image}-{rater},i{image},{value}" for (image, rater), value in np.ndenumerate(ratings)]
     data = "\n".join(["Single ratings", "rater,image_id,beauty", *lines]).encode()
-    ceilings = noise_ceilings(
+    ceilings, _ = noise_ceilings(
         data, name="t", targets=["beauty", "other"], images=[f"in/i{n}.jpg" for n in range(800)]
     )
     assert dict(ceilings["value"]) == {
@@ -76,7 +76,7 @@ def test_the_ceiling_is_how_well_the_truth_follows_the_means():
 
 
 def test_weights_are_sums_of_absolute_paths():
-    weights = path_weights(PATHS, name="p", factors={"artistic": ["Colour"]})
+    weights, _ = path_weights(PATHS, name="p", factors={"artistic": ["Colour"]})
     assert weights == {"natural": 0.5, "artistic": 0.4, "space": 0, "weird": 0.1}
 
 

@@ -9,6 +9,7 @@ from django.core.management import call_command
 from analysis.prediction.rating_table import read_rated_images
 from analysis.prediction.settings import PIXEL_METHODS
 from cogsite.errors import InputError
+from studies.tables import Declarations
 
 pytestmark = pytest.mark.usefixtures("installed")
 
@@ -53,7 +54,7 @@ def test_trains_on_a_table_and_prints_predictions(folder, new_scenes):
 
 
 def test_compares_all_methods_and_applies_supplied_features(folder, scenes, new_scenes):
-    pd.concat([scenes[1], new_scenes[1]]).to_csv("features.csv", index_label="file")
+    pd.concat([scenes[1], new_scenes[1]]).reset_index(names="file").to_csv("features.csv")
     (folder / "paths.csv").write_text("lhs,op,rhs,std_all\nliking,~,look,-0.6\nliking,~,weird,0.2\n")
     run(
         "train rated/ratings.csv --target light --method supplied --features features.csv --compare all "
@@ -67,6 +68,9 @@ def test_compares_all_methods_and_applies_supplied_features(folder, scenes, new_
     assert (
         json.loads((folder / "model" / "summary.json").read_text())["settings"]["weights"]["artistic"] == 0.6
     )
+    tables = json.loads((folder / "model" / "summary.json").read_text())["tables"]
+    assert [each["file"] for each in tables] == ["ratings.csv", "features.csv", "paths.csv"]
+    assert tables[1]["columns_left_out"] == [{"why": "row numbers", "columns": ["column 1"]}]
     table = pd.read_csv(io.StringIO(run("apply model new --features features.csv")))
     assert np.corrcoef(table["light"], new_scenes[1]["light"])[0, 1] > 0.95
     with pytest.raises(InputError, match="--features"):
@@ -106,6 +110,35 @@ def test_reads_a_table_as_a_spreadsheet_saves_it(folder):
     }
     assert images.notes == ["Left out: 1 row with no file.", "4 rows were averaged into 3 images."]
     assert [pd.factorize(pd.Series(labels))[0].tolist() for labels in images.labellings] == [[0, 0, 1]]
+
+
+def test_matches_names_to_files_and_takes_corrections(folder):
+    def rated(text, **more):
+        return read_rated_images(text.encode(), name="t", targets=["y"], folder=folder / "rated", **more)
+
+    text = "filename,y\n0,1\n1.PNG,4\n0.png,2\nthird,7\nfourth,3"
+    with pytest.raises(InputError, match="line 5: there is no file"):
+        rated(text)
+    images = rated(text, corrections={"third": "2.png", "fourth": ""})
+    assert images.ratings["y"].to_dict() == {"0.png": 1.5, "1.png": 4, "2.png": 7}
+    assert images.reading.account["rows_left_out"][0]["lines"] == "6"
+
+
+@pytest.mark.parametrize(
+    ("last", "message", "declared"),
+    [
+        ("0.png,-99,ok,a", "-99, far from", Declarations(no_answer={"": ("-99",)})),
+        ("0.png,7,rejected,a", "which rows count", Declarations(drop_rows={"check": ("rejected",)})),
+        ("0.png,7,ok,b", "averaged together", Declarations(keep_rows={"attribute": ("a",)})),
+    ],
+)
+def test_refuses_a_row_that_would_spoil_a_mean_until_it_is_declared(folder, last, message, declared):
+    rows = [f"{number}.png,{number % 7 + 1},ok,a" for number in range(30)]
+    data = "\n".join(["file,y,check,attribute", *rows, last]).encode()
+    options = {"name": "t", "targets": ["y"], "folder": folder / "rated"}
+    with pytest.raises(InputError, match=message):
+        read_rated_images(data, **options)
+    assert read_rated_images(data, declared=declared, **options).ratings.loc["0.png", "y"] == 1
 
 
 def test_finds_a_file_whose_accents_are_stored_apart(folder):

@@ -12,6 +12,7 @@ from analysis.prediction.jobs import TRAINING
 from analysis.prediction.settings import PREDICTOR_FILE
 from studies import files
 from studies.access import create_project
+from studies.models import HeldTable
 from tests.builders import admin_url, finished, make_images, run_jobs, upload
 
 
@@ -27,7 +28,9 @@ def post(admin, collection, **fields):
 def trained(project, content, **fields):
     with files.storing(project.pk) as store:
         results = {PREDICTOR_FILE: store(content, ".safetensors")}
-        return project.analyses.create(kind=TRAINING.name, title="Light", results=results, **fields)
+        return project.analyses.create(
+            kind=TRAINING.name, title="Light", parameters={"targets": ["light"]}, results=results, **fields
+        )
 
 
 def test_scores_a_table_made_from_the_download_and_repeats_it(admin, triples):
@@ -77,6 +80,38 @@ def test_shows_a_fault_on_the_form(admin, triples, table, message):
     response = post(admin, triples, **({"table": upload("nima.csv", table)} if table else {}))
     assert message in response.context["form"].non_field_errors()[0]
     assert not Analysis.objects.exists()
+
+
+@pytest.mark.parametrize(
+    ("thresholds", "message"),
+    [("nmia=5", "but the scores are “lightness” and “nima”"), ("5", "which score"), ("nima=4,5", "Write a")],
+)
+def test_a_mistyped_threshold_is_shown_on_the_form_which_keeps_the_table(
+    admin, triples, plugins, thresholds, message
+):
+    table = upload("nima.csv", b"file,nima\nscene 0/original,4")
+    response = post(admin, triples, table=table, scorers=["lightness"], thresholds=thresholds)
+    assert message in response.context["form"].non_field_errors()[0]
+    assert HeldTable.objects.get().key in response.text
+    assert not Analysis.objects.exists()
+
+
+def test_a_table_is_previewed_declared_and_accounted_for(admin, triples):
+    assert "Choose a file first" in post(admin, triples, **{"table-preview": ""}).text
+    table = upload("s.csv", b"Bild,nima\nscene 0/original,4.25\nbetter,5.5")
+    assert "no column named “file”" in post(admin, triples, table=table).text
+    said = {"table-held": HeldTable.objects.get().key, "table-role": "Bild=file"}
+    page = post(admin, triples, **said, **{"table-preview": ""}).text
+    assert "<td>4.25</td>" in page
+    assert "no match: 1" in page.lower()
+    assert not Analysis.objects.exists()
+
+    analysis = finished(post(admin, triples, image_names="better = scene 0/cog_plus.png", **said))
+    assert analysis.summary["measures"][0]["differences"][0]["difference"] == 1.25
+    report = admin.get(admin_url(analysis, "report")).text
+    assert "file: “Bild”" in report
+    assert "joined by hand" in report
+    assert not HeldTable.objects.exists()
 
 
 def test_nothing_crosses_projects(admin, client, triples):

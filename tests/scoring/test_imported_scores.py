@@ -2,13 +2,14 @@ import numpy as np
 import pytest
 
 from analysis.scoring.folders import read_sets
-from analysis.scoring.imported_scores import imported_measures
+from analysis.scoring.imported_scores import read_scores
 from cogsite.errors import InputError
+from studies.tables import Declarations
 
 
-def read(text, folder):
+def read(text, folder, **more):
     images = read_sets(folder)
-    return images, imported_measures(text.encode(), images, name="nima.csv")
+    return images, read_scores(text.encode(), images, name="nima.csv", **more).measures
 
 
 def test_matches_longer_paths_windows_paths_and_names_without_extension(revised):
@@ -24,12 +25,32 @@ def test_matches_longer_paths_windows_paths_and_names_without_extension(revised)
     assert "“model”" in nima.warnings[1]
 
 
+@pytest.mark.parametrize("header", ["", "Unnamed: 0", "...1"])
+def test_row_numbers_are_no_score(revised, header):
+    rows = [f"{number},{name}/original.png,4.{number}" for number, name in enumerate("abcd")]
+    _, measures = read("\n".join([f"{header},file,nima", *rows]), revised)
+    assert [measure.name for measure in measures] == ["nima"]
+
+
+def test_ids_and_codes_must_be_declared(revised):
+    names = [image.picture.name for image in read_sets(revised)]
+    rows = [f"{name},{number * 7},{4 + number / 10 if number else -99}" for number, name in enumerate(names)]
+    text, ignoring = "\n".join(["file,photo_id,nima", *rows]), {"photo_id": "ignore"}
+    with pytest.raises(InputError, match="“photo_id” looks like row numbers or ids"):
+        read(text, revised)
+    with pytest.raises(InputError, match="line 2: nima is -99"):
+        read(text, revised, declared=Declarations(roles=ignoring))
+    _, (nima,) = read(text, revised, declared=Declarations(roles=ignoring, no_answer={"": ("-99",)}))
+    assert np.isnan(nima.values).tolist() == [True] + [False] * 11
+
+
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
         ("", "no rows"),
-        ("original.png,4", "line 2: “original.png” could be any of 4 images"),
-        ("vgg/a/original.png,4\nresnet/a/original.png,5", "lines 2 and 3: both are for “a/original.png”"),
+        ("original.png,4", "line 2: it is not clear that “original.png” is"),
+        ("vgg/a/original.png,4\nresnet/a/original.png,5", "not clear that “vgg/a/original.png” is"),
+        ("a/original.png,4\na/original,5", "lines 2 and 3: both are for “a/original.png”"),
         ("cat.jpg,4", "needs names such as “a/cog_minus.png”"),
         ("a/original.png,high", "no column of numbers"),
         ("a/original.png,4\nb/original.png,error", "line 3: nima is “error”"),

@@ -145,6 +145,8 @@ def _as_csv(dataset: Dataset) -> tuple[str, bytes]:
         table.insert(table.shape[1], "cogsite_notice", notice, allow_duplicates=True)
     name = f"{standing.prefix}{slugify(dataset.name) or 'data-set'}.csv"
     return name, csv_bytes(table, simulated=dataset.simulated)
+
+
 def _preview(
     project: Project, file: PostedTable, simulated: bool, name: str = "", replacing: Dataset | None = None
 ) -> Dataset:

@@ -6,9 +6,10 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from analysis.commands.arguments import add_decimal_option
-from analysis.prediction.settings import METHODS, PAPER_WEIGHTS
+from analysis.prediction.settings import METHODS, NOT_FOR_FEATURES, PAPER_WEIGHTS
 from cogsite.wording import naming_flags
+from studies.image_names import add_matches_option
+from studies.tables.options import add_table_options
 
 
 class Command(BaseCommand):
@@ -24,7 +25,8 @@ class Command(BaseCommand):
         ):
             action = actions.add_parser(name, help=about, description=about)
             add_arguments(action)
-            add_decimal_option(action)
+            add_matches_option(action)
+            add_table_options(action, without=NOT_FOR_FEATURES if name == "apply" else ())
 
     @naming_flags()
     def handle(self, *args: Any, **options: Any) -> None:

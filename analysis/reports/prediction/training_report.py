@@ -14,6 +14,7 @@ from analysis.prediction.settings import METHODS, PREDICTOR_FILE
 from analysis.prediction.storage import save_predictor
 from analysis.prediction.targets import Target
 from analysis.prediction.training import Training
+from analysis.readings import Reading, Readings
 from analysis.reports.pages import percent, render_page
 from analysis.reports.prediction.gallery import GALLERY_SIZE, card, three_digits
 from analysis.reports.prediction.performance import Performance
@@ -22,12 +23,18 @@ from cogsite.wording import listed, name_some
 
 
 def training_files(
-    training: Training, pictures: Sequence[Picture], *, title: str, ceilings: pd.DataFrame | None = None
+    training: Training,
+    pictures: Sequence[Picture],
+    *,
+    title: str,
+    ceilings: pd.DataFrame | None = None,
+    readings: Sequence[Reading] = (),
 ) -> dict[str, bytes]:
     predictor, settings = training.predictor, training.settings
     labels = {method: METHODS[method] for method in settings.methods}
     performance = Performance(training.evaluation, labels, settings.method, predictor.simulated)
-    charts, warnings = performance.charts(), training.warnings + performance.warnings()
+    read = Readings(readings)
+    charts, warnings = performance.charts(), training.warnings + read.warnings + performance.warnings()
     if unused := [group for group, weight in settings.weights.items() if not weight]:
         warnings.append(
             f"No factor of the model was matched to {name_some(unused)}, so those features were left out."
@@ -42,6 +49,7 @@ def training_files(
         else:
             shown["threshold"] = f"{target.threshold:.4g}"
     context |= {
+        **read.context,
         "title": title,
         "warnings": warnings,
         "method": settings.method,
@@ -51,10 +59,11 @@ def training_files(
         "neighbours": str(NEIGHBOURS),
         "usual_share": percent(USUAL_SHARE, 0),
     }
-    tables = performance.tables() | {"choices": _choices(training)}
+    tables = performance.tables() | {"choices": _choices(training)} | read.tables
     if ceilings is not None:
         tables["noise_ceiling"] = ceilings.reset_index(names="target")
     summary = performance.summary() | {
+        **read.summary,
         "warnings": warnings,
         "settings": asdict(settings),
         "embeddings": list(map(asdict, predictor.embeddings)),

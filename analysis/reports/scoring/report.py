@@ -9,6 +9,7 @@ import matplotlib as mpl
 import pandas as pd
 
 from analysis.prediction.predictor import LABEL
+from analysis.readings import Readings
 from analysis.reports.figures import Chart, font_warnings, interval_chart
 from analysis.reports.pages import embedded, p_value, percent, render_page, software_in_words
 from analysis.reports.result_files import result_files
@@ -24,7 +25,8 @@ _MINUS = "\N{MINUS SIGN}"
 def scoring_files(scoring: Scoring, *, title: str) -> dict[str, bytes]:
     reference, comparisons = scoring.conditions[0], scoring.comparisons
     names = [each.measure.name for each in comparisons]
-    warnings = scoring.warnings + font_warnings([*scoring.conditions, *names])
+    read = Readings(scoring.readings)
+    warnings = scoring.warnings + read.warnings + font_warnings([*scoring.conditions, *names])
     charts: dict[str, Chart] = {}
     sections = []
     for number, comparison in enumerate(comparisons, start=1):
@@ -33,6 +35,7 @@ def scoring_files(scoring: Scoring, *, title: str) -> dict[str, bytes]:
         sections.append(_section(comparison, reference) | {"charts": list(map(embedded, drawn.values()))})
     sets = len({image.set for image in scoring.images})
     context = {
+        **read.context,
         "title": title,
         "simulated": scoring.simulated,
         "warnings": warnings,
@@ -45,8 +48,10 @@ def scoring_files(scoring: Scoring, *, title: str) -> dict[str, bytes]:
         "means": _stacked(names, (each.means for each in comparisons)),
         "differences": _stacked(names, (each.differences for each in comparisons)),
         "scores": _stacked(names, (_scores(scoring, each) for each in comparisons)),
+        **read.tables,
     }
     summary = {
+        **read.summary,
         "value_kind": LABEL,
         "sets": sets,
         "images": len(scoring.images),
