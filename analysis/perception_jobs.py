@@ -129,6 +129,9 @@ def refit_on_current_data(analysis: Analysis) -> Analysis:
         raise InputError("The study’s rating block is gone, so there are no current data.")
     if len({table.name for table in newer.values()}) < len(newer):
         raise InputError("Two of this model’s data sets come from the same block. Build a model with one.")
+    # As when a data set is added, a model that had a result keeps one.
+    if analysis.summary.get("fit"):
+        plan = replace(plan, settings=replace(plan.settings, fix_negative_variances=True))
     return start_model(
         analysis.kind,
         plan.replacing(newer),

@@ -62,6 +62,29 @@ def _about_the_fit(fitted: Fitted) -> Iterator[str]:
             f"The model fits poorly (CFI {indices.cfi:.3f}, RMSEA {indices.rmsea:.3f}), so its estimates may "
             "misdescribe the data. Nothing was dropped to improve the fit."
         )
+    if fitted.direct_error:
+        yield (
+            "The estimates are pooled over the imputations. FIML, which checks them and gives the fit "
+            f"indices, had no result, so there are no fit indices. It reported: {fitted.direct_error}"
+        )
+    elif indices.verdict == "unavailable":
+        yield (
+            "There is no χ², CFI, TLI, RMSEA or SRMR. They compare the model with one in which every "
+            "correlation is free, and that cannot be estimated while some attributes share so few images. "
+            "The estimates and their intervals do not need it. For the indices, have well over "
+            f"{len(fitted.solution.model.attributes)} images rated on the attributes that few now share."
+        )
+    if fitted.direct_zeroed:
+        yield (
+            "FIML, which gives the fit indices, estimated a negative variance for "
+            f"{name_some(fitted.direct_zeroed, 8)}, so there it is fixed at zero. The pooled estimates did "
+            "not need that."
+        )
+    if undefined := list(parameters["lhs"][parameters["est"].isna()]):
+        yield (
+            f"{name_some(undefined)} has no value at these estimates. Look for a division by zero, or the "
+            "root or logarithm of a negative number."
+        )
     if indices.n < FEW_IMAGES:
         yield f"With {counted(indices.n, 'image')}, the intervals and fit indices are rough."
     if fitted.inadmissible_imputations:

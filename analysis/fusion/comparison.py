@@ -31,15 +31,22 @@ def compare(before: Summary, after: Summary) -> dict[str, Any]:
             {"index": key, "before": fits[0].get(key), "after": fits[1].get(key)} for key in _COMPARED_INDICES
         ],
         # AIC and BIC rank models only if both describe the very same values.
-        "same_values": all(fits) and _likelihood_basis(before) == _likelihood_basis(after),
+        "same_values": all(fit.get("chisq") is not None for fit in fits)
+        and _likelihood_basis(before) == _likelihood_basis(after),
         "paths": _changes(before["paths"], after["paths"]),
         "loadings": _changes(before["loadings"], after["loadings"]),
+        "defined": _changes(*(_defined(side) for side in (before, after))),
     }
 
 
 def _model_lines(summary: Summary) -> list[str]:
     lines = (" ".join(line.split()) for line in (summary["model"] or "").splitlines())
     return [line for line in lines if line and not line.startswith("#")]
+
+
+def _defined(summary: Summary) -> list[Summary]:
+    """Results from before definitions were read have no such key."""
+    return [row for row in summary.get("defined", []) if row["std_all"] is not None]
 
 
 def _likelihood_basis(summary: Summary) -> tuple[int, float]:

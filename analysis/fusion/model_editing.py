@@ -55,7 +55,9 @@ def check_model(text: str, attributes: Sequence[str]) -> dict[str, Any]:
     try:
         model = Model(parse_model(text, attributes))
         factors, size = model.indicators, len(model.attributes)
-        check_identified(Structure(model, np.ones(size)), np.ones((1, size), dtype=bool))
+        check_identified(
+            Structure(model, np.linspace(2, 3, size), np.ones(size)), np.ones((1, size), dtype=bool)
+        )
     except ModelError as error:
         return {"status": error.status, "explanation": str(error), "factors": factors}
     return {"status": "ok", "explanation": None, "factors": factors}

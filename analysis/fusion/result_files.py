@@ -47,7 +47,7 @@ def _tables(results: Results) -> Iterator[tuple[str, pd.DataFrame]]:
         yield "other_estimates", results.other_estimates
     if fitted := results.fitted:
         yield "parameters", fitted.solution.parameters
-        if results.kind == "fuse":
+        if results.kind == "fuse" and fitted.direct:
             yield "fiml_parameters", fitted.direct.parameters
         if fitted.solution.model.indicators:
             yield "factor_reliability", reliabilities(fitted.solution)

@@ -96,15 +96,14 @@ def run_fusion(stack: Stack, text: str | None, settings: Settings, seed: int, pr
         text = rename_factors(proposed.proposal.text, settings.factor_names, list(table.columns))
         results = replace(results, proposed=proposed)
     progress(0.6, "Fitting the model")
-    refit = settings.fix_negative_variances or results.proposed is not None
-    attempt = attempt_model(text, table, completed, fix_negative_variances=refit)
+    refit, is_proposal = settings.fix_negative_variances, results.proposed is not None
+    attempt = attempt_model(text, table, completed, fix_negative_variances=refit, proposed=is_proposal)
     if results.proposed and attempt.fitted and attempt.zeroed:
         # In the text, they survive when the researcher edits the proposal.
         lines = [f"{name} ~~ 0*{name}  # estimated below zero\n" for name in attempt.zeroed]
         attempt = replace(attempt, text="".join([text, "\n", *lines]))
     if attempt.fitted and imputations:
-        fitted = attempt.fitted
-        others, failed = diagnostics.other_estimates(fitted.solution, fitted.direct, table, stack.sources)
+        others, failed = diagnostics.other_estimates(attempt.fitted, table, stack.sources)
         results = replace(results, other_estimates=others, failed_routes=failed)
     return replace(results, attempt=attempt)
 
@@ -178,10 +177,10 @@ def _propose(
             analysis = factor_analysis(correlation, factors=factors, n=n, rotation=settings.rotation)
             unstable: list[str] = []
             while proposal := propose(analysis, together, outcome=outcome, unstable=unstable):
-                attempt = attempt_model(proposal.text, training, copies, fix_negative_variances=True)
-                if attempt.fitted:
-                    attempt = attempt_model(proposal.text, table, completed, fix_negative_variances=True)
-                yield factors, proposal, attempt.error
+                attempt = attempt_model(proposal.text, training, copies, proposed=True)
+                if not attempt.any_error:
+                    attempt = attempt_model(proposal.text, table, completed, proposed=True)
+                yield factors, proposal, attempt.any_error
                 suspects = [name for name in attempt.zeroed if name in modelled and name not in unstable]
                 if not suspects:
                     break
@@ -203,5 +202,5 @@ def _propose(
         # Since none gave a result, the fullest one is the one to explain.
         proposal, passed_over = first, {}
     held_out_copies = None if completed is None else completed[:, held_out]
-    tested = attempt_model(proposal.text, table[held_out], held_out_copies, fix_negative_variances=True)
+    tested = attempt_model(proposal.text, table[held_out], held_out_copies, proposed=True)
     return Proposed(proposal, passed_over, len(training), most, tested)

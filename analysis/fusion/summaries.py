@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.reports.pages import software_versions
 from analysis.stats.perception.fitting import Fitted
 from analysis.stats.perception.measurement import reliabilities, shortest_survey
-from analysis.stats.perception.model_text import LOADING, PATH
+from analysis.stats.perception.model_text import DEFINITION, LOADING, PATH
 from analysis.stats.perception.results import Results
 
 
@@ -39,6 +39,7 @@ def summarise(results: Results, *, title: str, warnings: list[str], files: list[
         "held_out_fit": asdict(held_out.indices) if held_out else None,
         "paths": _estimates(fitted, PATH),
         "loadings": _estimates(fitted, LOADING),
+        "defined": _estimates(fitted, DEFINITION),
         "reliability": _records(reliabilities(fitted.solution)) if fitted else [],
         "dropped": [{"attribute": name, "reason": reason} for name, reason in results.dropped.items()],
         "refit_offered": bool(error and error.negative_variances),

@@ -3,6 +3,7 @@
 from functools import cache
 
 import numpy as np
+import pandas as pd
 
 from analysis.fusion.data_sets import DataSet
 from analysis.fusion.matching import Match
@@ -49,3 +50,20 @@ def aadb_halves(seed, kept=None):
 def omi_halves(seed):
     table, rng = ratings("omi").frame(), np.random.default_rng(seed)
     return halves(table, rng.choice(table.columns, (2, 8), replace=False), rng)
+
+
+SURVEYED = ("new images", "new images, random answers", "images of omi", "images of psa001")
+
+
+def survey_of_faces(results, attributes, kind, images, rng):
+    """What a survey might bring back. One completed table of the fusion stands in for its raters."""
+    stack = results.stack
+    completed = pd.DataFrame(results.checks.imputations.tables[0], stack.table.index, stack.table.columns)
+    pool = stack.sources.get(kind.removeprefix("images of "), stack.table).index
+    rated = completed.loc[rng.choice(pool, images, replace=False), attributes]
+    rated = (rated + rng.normal(0, 0.3 * completed[attributes].std(), rated.shape)).apply(
+        lambda column: column.clip(*stack.ranges[column.name])
+    )
+    if "random" in kind:
+        rated = rated.apply(lambda column: rng.permutation(column.to_numpy()))
+    return DataSet.from_means("survey", rated.add_prefix("new " * kind.startswith("new"), axis="index"))

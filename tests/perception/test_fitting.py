@@ -111,9 +111,10 @@ def test_equivalent_models_have_the_same_fit_and_loadings(whole, text):
     assert other.correlation.to_numpy() == pytest.approx(solution.correlation.to_numpy(), abs=1e-5)
 
 
-def test_derivatives_match_finite_differences(whole):
+@pytest.mark.parametrize("constraints", ["", "A ~ 1; a1 ~ 0.3*1; a2 + b1 ~ i*1; y2 ~ i*a3"])
+def test_derivatives_match_finite_differences(whole, constraints):
     table = whole[0][:200].mask(np.random.default_rng(0).random((200, 8)) < 0.1)
-    text = MODEL + "\nB ~ A\na1 ~~ b1\ny1 ~ a2"
+    text = MODEL + "\nB ~ A\na1 ~~ b1\ny1 ~ a2\n" + constraints
     sample = Sample(Model(parse_model(text, ALL)), table)
     structure, patterns = sample.structure, sample.patterns
     theta = structure.start(table.corr().to_numpy()) + 0.05

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -25,7 +27,12 @@ PIECES = [
     "\n",
     ";",
     "#",
-    "(",
+    *"()'\"?^/1p",
+    ":=",
+    "==",
+    "<-",
+    "equal(",
+    "start(",
 ]
 
 
@@ -40,6 +47,44 @@ def test_reads_comments_continuations_and_fixed_values():
         Relation("f", "~", "F"),
         Relation("e1", "~", "F"),
     ]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "model <- '\n  F =~ a + p*b # it's first\n  q := 2*p\n'\n",
+        'library(lavaan)\n# "My" model\nmy.model = "F =~ a + p*b; q := 2*p"; # done',
+        "'F =~ a + p*b\r\nq := 2*p # last'",
+        "m <- \N{LEFT SINGLE QUOTATION MARK}F =~ a + p*b\nq := 2*p\N{RIGHT SINGLE QUOTATION MARK}",
+        r"m <- 'F =~ a + p*b # first \n q := 2*p'",
+        r'm <- "F =~ a + label(\"p\")*b; q := 2*p"',
+        "m <- 'F =~ a + label('p')*b; q := 2*p'",
+        "F = ~ a +\n\n p *\n b\nq :=\n 2\n * p",
+    ],
+)
+def test_reads_a_model_however_it_is_wrapped(text):
+    assert parse_model(text, NAMES) == [
+        Relation("F", "=~", "a"),
+        Relation("F", "=~", "b", label="p"),
+        Relation("q", ":=", "2*p"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a ~ p*b + q*c\np == q^2", "Line 2.*nonlinear"),
+        ("a ~ p*b + q*c\nr := p*q\nr == 0", "Line 3.*nonlinear"),
+        ("a ~ p*b + q*c\nabs(p) == abs(q)", "nonlinear"),
+        ("a ~ p*b + q*c\np == q\np == q + 1", "Line 3.*cannot hold"),
+        ("F =~ l*a + b + c\nl == 2", "Line 2.*cannot hold"),
+        ("a ~ b\na ~~ v*a\nv == -1", "Line 3.*below zero"),
+        ('a ~ b + equal("a ~ d")*c', "Line 1.*a ~ d, which is not in the model"),
+        ("F =~ a + b + c\nF ~ 1", "cannot determine.*F ~1"),
+    ],
+)
+def test_check_explains_constraints_that_cannot_be_used(text, message):
+    assert re.search(message, check_model(text, NAMES)["explanation"])
 
 
 def test_attributes_match_whatever_their_case():
@@ -59,8 +104,35 @@ def test_attributes_match_whatever_their_case():
         ("a =~ b + c", "is an attribute"),
         ("a ~ a", "both sides"),
         ("a ~~ -1*a", "below zero"),
-        ("F =~ a + label*b", "cannot read"),
-        ("a ~ 1", "cannot read"),
+        ("a ~ b\nc ~ a\nab := a*b", "Line 3.*“a” is neither a label nor defined above"),
+        ("a ~ p*b\nr := q\nq := p", "Line 2.*“q” is neither"),
+        ("a ~ p*b\np := 2*p", "already a label"),
+        ("a ~ p*b\n2*q := p", "one new name"),
+        ("a ~ p*b\nq := pnorm(p)", r"Line 2.*pnorm\(\) is not supported"),
+        ("a ~ p*b\nq := p[1]", "cannot read"),
+        ("a ~ p*b\nq := (p", "cannot read"),
+        ("a ~ p*b\nq := " + "p+" * 300 + "p", "200 terms at most"),
+        ("a ~ p*b\nq := " + "-" * 5000 + "p", "200 terms at most"),
+        ("a ~ p*b + q*b", "contradicts"),
+        ("a ~ NA*b + 1*b", "contradicts"),
+        ("a ~ (2*p)*b", "not a number"),
+        ("F =~ a + 1", "only for an intercept"),
+        ("a ~ 1\na ~ 0*1", "already in the model"),
+        ("a ~ p*b\np > 0", "Line 2.*inequality"),
+        ("a ~ p*b\np >= 0", "Line 2.*inequality"),
+        ("F <~ a + b", "composites"),
+        ("a | t1", "thresholds"),
+        ("a ~*~ a", "scaling factors"),
+        ("level: 1\na ~ b", "Line 1.*levels"),
+        ("a ~ c(p, q)*b", "several groups"),
+        ('efa("x")*F =~ a + b', "exploratory blocks"),
+        ("a ~ b + c + b:c", "interactions"),
+        ("a ~ lower(0)*b", r"lower\(\) is not supported"),
+        ("a ~ b + c\n.p1. == .p2.", "automatic labels"),
+        ("m <- 'a ~ b", "never closed"),
+        ("m <- '\na ~ b\n'\nfit <- sem(m, d, std.lv = TRUE)", "Line 4.*R code is not run"),
+        ("d <- read.csv('d.csv')\nm <- 'a ~ b'", "Line 1.*R code is not run"),
+        ("m <- '\n\na ~ z\n'", "Line 3.*“z” is neither"),
         ("a ~ 1e999*b", "too large"),
     ],
 )
@@ -71,7 +143,13 @@ def test_mistakes_are_explained(text, message):
 
 def test_text_is_never_run(tmp_path):
     target = tmp_path / "made"
-    for text in (f"CONSTRAINT(open('{target}', 'w'))", f"F =~ a + open('{target}', 'w')*b"):
+    call = f"open('{target}', 'w')"
+    for text in (
+        f"CONSTRAINT({call})",
+        f"F =~ a + {call}*b",
+        f"a ~ p*b; q := {call}",
+        f"a ~ p*b; p == {call}",
+    ):
         assert check_model(text, NAMES)["status"] == "mistyped"
     assert not target.exists()
 
@@ -121,6 +199,8 @@ def test_written_relations_are_read_back_and_can_be_checked(relations, separator
         ("F =~ a + b + c", "ok"),
         ("F =~ a + b\nG =~ c + d", "ok"),
         ("F =~ a + b", "unidentified"),
+        ("F =~ l*a + l*b", "ok"),
+        ("a ~ p*b + q*c\np == q\nq == p", "ok"),
         ("F =~ NA*a + b + c + d", "unidentified"),
         ("F =~ a + b\nG =~ c + d\nF ~~ 0*G", "unidentified"),
         ("a ~ b\nb ~ a", "unidentified"),
@@ -136,6 +216,12 @@ def test_renaming_keeps_comments_and_values():
     text = "e =~ a + 1e1*b + c  # e is first\nG =~ d + f\nG ~ e"
     renamed = rename_factors(text, {"e": "G", "G": "liking"}, NAMES)
     assert renamed == "G =~ a + 1e1*b + c  # e is first\nliking =~ d + f\nliking ~ G"
+
+
+def test_renaming_follows_equal_and_leaves_labels_and_r_code():
+    text = """F <- 'F =~ a + F*b + equal("F =~ b")*c + label("F")*d\nF ~ 0*1\nq := 2*F'"""
+    renamed = """F <- 'H =~ a + F*b + equal("H =~ b")*c + label("F")*d\nH ~ 0*1\nq := 2*F'"""
+    assert rename_factors(text, {"F": "H"}, NAMES) == renamed
 
 
 @pytest.mark.parametrize("names", [{"F": "G"}, {"F": "a"}, {"F": "two words"}, {"H": "J"}])

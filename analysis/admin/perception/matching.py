@@ -127,11 +127,14 @@ class MatchingPage:
         base, plan = self.base, self.plan
         text = (base.summary.get("model") if base else None) or plan.model
         explored = base and base.kind == EFA and len(plan.data_sets) == 1
+        # A few more images can tip a small variance below zero, which must not cost the model its result.
+        keeps_result = bool(self.added and base and base.summary.get("fit"))
         return asdict(plan.settings) | {
             "title": base.title if base else " + ".join(each.name for each in plan.data_sets)[:500],
             "method": WRITTEN if text else EXPLORE if explored else PROPOSE,
             "model": text,
             "seed": plan.seed,
+            "fix_negative_variances": plan.settings.fix_negative_variances or keeps_result,
         }
 
     def _settings(self) -> Settings:

@@ -25,6 +25,7 @@ _VERDICTS = {
     "acceptable": "fits acceptably",
     "poor": "fits poorly",
     "untestable": "has no degrees of freedom, so its fit cannot be tested",
+    "unavailable": "was estimated, but these data give no fit indices",
 }
 
 
@@ -81,7 +82,9 @@ def _headline(results: Results) -> str:
     return f"{share:.0%} of the variance of the attributes is explained by {factors}."
 
 
-def _fit(fit: FitIndices) -> dict[str, Any]:
+def _fit(fit: FitIndices) -> dict[str, Any] | None:
+    if not fit.judged or fit.p is None:
+        return None
     cards = [
         ("CFI", fit.cfi, f"Acceptable from {fit_indices.ACCEPTABLE_CFI:.2f}"),
         ("TLI", fit.tli, "Like CFI, but favours simplicity"),
@@ -89,8 +92,8 @@ def _fit(fit: FitIndices) -> dict[str, Any]:
         ("SRMR", fit.srmr, "Typical miss in a correlation"),
     ]
     return {
-        "cards": [(name, f"{value:.3f}", note) for name, value, note in cards] if fit.df else [],
-        "test": "" if fit.p is None else f"χ²({fit.df}) = {fit.chisq:,.1f}, p {p_value(fit.p)}",
+        "cards": [(name, f"{value:.3f}", note) for name, value, note in cards],
+        "test": f"χ²({fit.df}) = {fit.chisq:,.1f}, p {p_value(fit.p)}",
         "n": f"{fit.n:,}",
     }
 
@@ -99,7 +102,9 @@ def _proposed(proposed: Proposed) -> dict[str, str]:
     if fitted := proposed.held_out.fitted:
         fit = fitted.indices
         held_out = f"On the {fit.n:,} held-out images it {_VERDICTS[fit.verdict]}"
-        held_out += f" (CFI {fit.cfi:.3f}, RMSEA {fit.rmsea:.3f}, SRMR {fit.srmr:.3f})." if fit.df else "."
+        held_out += (
+            f" (CFI {fit.cfi:.3f}, RMSEA {fit.rmsea:.3f}, SRMR {fit.srmr:.3f})." if fit.judged else "."
+        )
     else:
         held_out = (
             f"On the held-out images it gave no result, so it is unconfirmed. {proposed.held_out.error}"
@@ -129,7 +134,8 @@ def _methods(results: Results) -> dict[str, Any]:
         "factors": counted(exploration.analysis.loadings.shape[1], "factor") if exploration else "",
         "min_loading": f"{proposal.MIN_LOADING:.2f}",
         "max_cross_loading": f"{proposal.MAX_CROSS_LOADING:.2f}",
-        "has_gaps": results.fitted and (results.fitted.direct.parameters["op"] == "~1").any(),
+        "has_gaps": results.fitted
+        and stack.table[results.fitted.solution.model.attributes].isna().any(axis=None),
         "good": bounds.format(fit_indices.GOOD_CFI, fit_indices.GOOD_RMSEA),
         "acceptable": bounds.format(fit_indices.ACCEPTABLE_CFI, fit_indices.ACCEPTABLE_RMSEA),
         "seed": str(results.seed),

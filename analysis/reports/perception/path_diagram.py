@@ -236,14 +236,21 @@ def _draw_correlations(
 def _notes(attempt: Attempt, fitted: Fitted, residual_pairs: list[str]) -> list[str]:
     """What must travel with the figure when it is used without the report."""
     fit = fitted.indices
-    notes = [f"N = {fit.n:,}. With no degrees of freedom, the fit cannot be tested."]
-    if fit.df:
+    notes = [f"N = {fit.n:,}. These data give no fit indices."]
+    if fit.verdict == "untestable":
+        notes = [f"N = {fit.n:,}. With no degrees of freedom, the fit cannot be tested."]
+    elif fit.judged:
         indices = f"CFI = {fit.cfi:.3f}, RMSEA = {fit.rmsea:.3f}, SRMR = {fit.srmr:.3f}"
         notes = [f"N = {fit.n:,}, {indices}: {fit.verdict} fit."]
     if zero := [label(r.lhs) for r in fitted.solution.model.written if r.lhs == r.rhs and r.value == 0]:
         notes.append(
             f"{'Refit with variance' if attempt.zeroed else 'Variance'} fixed at zero: {', '.join(zero)}."
         )
+    model = fitted.solution.model
+    if model.equalities or any(
+        each.label and model.labelled[each.label] != index for index, each in enumerate(model.parameters)
+    ):
+        notes.append("Some parameters are constrained. Equal ones can differ once standardised.")
     if attempt.unlinked:
         notes.append(
             "† No image was rated on both: this figure, and paths that depend on it, are not measured."

@@ -12,6 +12,7 @@ from analysis.reports.pages import p_value, percent, signed
 from analysis.reports.tables import NO_VALUE, Cell, Table
 from analysis.stats.perception.fitting import Fitted
 from analysis.stats.perception.measurement import Survey, reliabilities, shortest_survey
+from analysis.stats.perception.model_text import INTERCEPT
 from analysis.stats.perception.proposal import MIN_LOADING
 from analysis.stats.perception.results import Exploration, ImputationChecks, Results
 
@@ -53,19 +54,41 @@ def _share(key: str) -> Callable[[Row], Cell]:
     return _number(key, lambda share: percent(share, 0))
 
 
-def _estimate(row: Row) -> Cell:
-    interval = f"{signed(row['std_ci_low'])} to {signed(row['std_ci_high'])}" if row["std_se"] > 0 else ""
-    return Cell(signed(row["std_all"]), interval)
+def _estimate(key: str, prefix: str, form: Callable[[float], str]) -> Callable[[Row], Cell]:
+    """With its interval, whose columns start with `prefix`."""
+
+    def cell(row: Row) -> Cell:
+        if isnan(row[key]):
+            return Cell(NO_VALUE)
+        interval = f"{form(row[f'{prefix}ci_low'])} to {form(row[f'{prefix}ci_high'])}"
+        return Cell(form(row[key]), interval if row[f"{prefix}se"] > 0 else "")
+
+    return cell
+
+
+def _in_units(value: float) -> str:
+    """Scales differ, so a fixed number of decimals would round some values away."""
+    digits = np.format_float_positional(value + 0.0, 3, unique=False, fractional=False).removesuffix(".")
+    return digits.replace("-", "\N{MINUS SIGN}")
 
 
 def _arrows(parameters: pd.DataFrame) -> pd.DataFrame:
-    forms = {"=~": "{lhs} → {rhs}", "~": "{rhs} → {lhs}", "~~": "{lhs} ↔ {rhs}"}
+    forms = {
+        "=~": "{lhs} → {rhs}",
+        "~": "{rhs} → {lhs}",
+        "~~": "{lhs} ↔ {rhs}",
+        "~1": "Intercept of {lhs}",
+        ":=": "{lhs} := {rhs}",
+    }
     return parameters.set_axis([forms[row["op"]].format_map(row) for row in parameters.to_dict("records")])
 
 
 def _model_tables(fitted: Fitted) -> Iterator[tuple[str, Table]]:
-    parameters = fitted.solution.parameters.assign(fiml=fitted.direct.parameters["std_all"])
-    columns = {"Standardised": _estimate, "p": _number("p", lambda p: p_value(p).removeprefix("= "))}
+    parameters = fitted.solution.parameters.assign(fiml=fitted.direct_estimates)
+    columns = {
+        "Standardised": _estimate("std_all", "std_", signed),
+        "p": _number("p", lambda p: p_value(p).removeprefix("= ")),
+    }
     note = "The p value tests the unstandardised estimate."
     if "fmi" in parameters:
         columns |= {"FIML": _number("fiml"), "FMI": _share("fmi")}
@@ -76,6 +99,16 @@ def _model_tables(fitted: Fitted) -> Iterator[tuple[str, Table]]:
         ("covariances", "Correlation", "op == '~~' and lhs != rhs"),
     ):
         yield name, _table(_arrows(parameters.query(rows)), heading, columns, note)
+    columns = {"Unstandardised": _estimate("est", "", _in_units)} | columns
+    yield "defined", _table(_arrows(parameters.query("op == ':='")), "Definition", columns, note)
+    named = [each for each in fitted.solution.model.written if each.label or each.op == INTERCEPT]
+    labelled = _arrows(parameters.loc[list(map(str, named))])
+    labelled.index = pd.Index(
+        f"{words} ({each.label})" if each.label else words
+        for words, each in zip(labelled.index, named, strict=True)
+    )
+    note = "Equalities hold for the unstandardised estimates, which are in the units of the ratings."
+    yield "labelled", _table(labelled, "Parameter", dict(list(columns.items())[:2]), note)
     columns = {
         "Attributes": _number("attributes", str),
         "Composite reliability": _number("composite_reliability"),

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from analysis.stats.perception.fitting import Fitted
 from analysis.stats.perception.imputation import STRIDE, impute
 from analysis.stats.perception.links import rated_together
-from analysis.stats.perception.model_text import COVARIANCE, ModelError
+from analysis.stats.perception.model_text import COVARIANCE, INTERCEPT, ModelError
 from analysis.stats.perception.pooling import pool
-from analysis.stats.perception.sem import INTERCEPT, Solution, fit_model
+from analysis.stats.perception.sem import fit_model
 
 MAX_HIDDEN = 600
 MAX_IMAGES_CHECKED, MIN_IMAGES_CHECKED = 5000, 200
@@ -95,13 +96,13 @@ def hidden_value_recovery(
 
 
 def other_estimates(
-    pooled: Solution, direct: Solution, table: pd.DataFrame, sources: Mapping[str, pd.DataFrame]
+    fitted: Fitted, table: pd.DataFrame, sources: Mapping[str, pd.DataFrame]
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """Standardised estimates by each route, and the status of each route that gave none.
 
     A data set alone is fitted with the part of the model that it can measure.
     """
-    model, parameters = pooled.model, pooled.parameters
+    model, parameters = fitted.solution.model, fitted.solution.parameters
     signs = {str(name): float(np.copysign(1, value)) for name, value in parameters["std_all"].items()}
     routes = {"mean imputation": (model, table.fillna(table.mean()))}
     if len(sources) > 1:
@@ -111,8 +112,8 @@ def other_estimates(
         }
     variances = (parameters["op"] == COVARIANCE) & (parameters["lhs"] == parameters["rhs"])
     estimates = parameters.loc[~variances & (parameters["op"] != INTERCEPT), ["lhs", "op", "rhs"]]
-    estimates = estimates.assign(pooled=parameters["std_all"], fiml=direct.parameters["std_all"])
-    failures = {}
+    estimates = estimates.assign(pooled=parameters["std_all"], fiml=fitted.direct_estimates)
+    failures = {"FIML": fitted.direct_error.status} if fitted.direct_error else {}
     for route, (part_model, part) in routes.items():
         try:
             if len(part_model.attributes) < 2:

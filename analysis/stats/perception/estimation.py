@@ -20,30 +20,13 @@ def maximise(structure: Structure, patterns: Patterns, theta: np.ndarray) -> tup
 
     Variances stop at zero. Let through, they often run off without end and hide which one is at fault.
     """
-    theta, likelihood = _feasible(structure, patterns, theta)
-    damping, remaining = 1e-9, np.inf
-    for _ in range(MAX_ITERATIONS):
-        gradient, hessian = structure.derivatives(theta, patterns, likelihood, observed=remaining < 1e-3)
-        moving = (theta > structure.floor) | (gradient < 0)
-        gradient, hessian = gradient[moving], hessian[np.ix_(moving, moving)]
-        ridge, step = np.diag(np.abs(np.diag(hessian)) + 1e-9), np.zeros(len(theta))
-        while damping < 1e6:
-            try:
-                step[moving] = -linalg.cho_solve(linalg.cho_factor(hessian + damping * ridge), gradient)
-                remaining = -gradient @ step[moving] / patterns.n
-                moved = np.maximum(theta + step, structure.floor)
-                trial = structure.likelihood(moved, patterns)
-                if remaining < 1e-13 and damping < 1e-3:
-                    return moved, trial
-                if trial.deviance < likelihood.deviance:
-                    break
-            except (LinAlgError, ValueError):
-                pass
-            damping = max(10 * damping, 1e-5)
-        else:
-            break
-        theta, likelihood, damping = moved, trial, max(damping / 10, 1e-12)
-    furthest = _free_names(structure)[int(np.abs(theta[: structure.count]).argmax())]
+    start = _feasible(structure, patterns, theta)
+    # Where a model fits badly, a bold first step can land on a slope that never ends.
+    for damping in (1e-9, 1, 1000):
+        theta, likelihood, settled = _climb(structure, patterns, *start, damping)
+        if settled:
+            return theta, likelihood
+    furthest = _estimated(structure)[int(np.abs(theta * (structure.kept < structure.count)).argmax())]
     raise ModelError(
         "unconverged",
         f"The search for the best estimates did not settle; {furthest} had drifted furthest. This usually "
@@ -59,9 +42,7 @@ def check_identified(structure: Structure, observed: np.ndarray) -> None:
     # Arbitrary values, because at round ones a sound model can look flat by coincidence.
     sizes = np.select([structure.is_variance, structure.is_loading, structure.is_arrow], [1, 0.9, 0.3], 0.15)
     values = sizes * np.random.default_rng(0).uniform(0.6, 1, len(sizes))
-    theta, likelihood = _feasible(
-        structure, patterns, np.r_[values[structure.free], np.zeros(structure.size)]
-    )
+    theta, likelihood = _feasible(structure, patterns, structure.nearest(values))
     sampling_covariance(structure, structure.derivatives(theta, patterns, likelihood, observed=False)[1])
 
 
@@ -69,10 +50,12 @@ def sampling_covariance(structure: Structure, hessian: np.ndarray) -> np.ndarray
     """The covariance of the estimates, from the Hessian of the deviance."""
     scale = np.sqrt(np.abs(np.diag(hessian)).clip(1e-12))
     values, vectors = np.linalg.eigh(hessian / np.outer(scale, scale))
-    if values[0] > _FLAT:
+    if (values > _FLAT).all():
         return 2 * (vectors / values) @ vectors.T / np.outer(scale, scale)
-    involvement = (vectors[: structure.count, values <= _FLAT] ** 2).sum(axis=1)
-    names = [_free_names(structure)[index] for index in np.argsort(-involvement) if involvement[index] > 1e-4]
+    involvement = (vectors[:, values <= _FLAT] ** 2).sum(axis=1)
+    # Unrestricted intercepts only follow whatever else is undetermined.
+    involvement *= structure.restricts_means | (structure.kept < structure.count)
+    names = [_estimated(structure)[index] for index in np.argsort(-involvement) if involvement[index] > 1e-4]
     raise ModelError(
         "unidentified",
         f"The data cannot determine {name_some(names or ['the means'])}: different values would fit equally "
@@ -84,10 +67,8 @@ def sampling_covariance(structure: Structure, hessian: np.ndarray) -> np.ndarray
 
 def check_admissible(structure: Structure, theta: np.ndarray) -> None:
     residuals, names = structure.implied(theta).residuals, structure.model.variables
-    negative = [
-        names[index]
-        for index in structure.targets[structure.free][(theta <= structure.floor)[: structure.count]]
-    ]
+    spent = structure.is_variance & structure.free & (structure.values(theta) <= 0)
+    negative = [names[index] for index in structure.targets[spent]]
     if empty := [name for name in negative if name not in structure.model.dependent]:
         raise ModelError(
             "inadmissible",
@@ -115,6 +96,35 @@ def check_admissible(structure: Structure, theta: np.ndarray) -> None:
         )
 
 
+def _climb(
+    structure: Structure, patterns: Patterns, theta: np.ndarray, likelihood: Likelihood, damping: float
+) -> tuple[np.ndarray, Likelihood, bool]:
+    """Where the search ends, and whether it settled there."""
+    remaining = np.inf
+    for _ in range(MAX_ITERATIONS):
+        gradient, hessian = structure.derivatives(theta, patterns, likelihood, observed=remaining < 1e-3)
+        moving = (theta > structure.floor) | (gradient < 0)
+        gradient, hessian = gradient[moving], hessian[np.ix_(moving, moving)]
+        ridge, step = np.diag(np.abs(np.diag(hessian)) + 1e-9), np.zeros(len(theta))
+        while damping < 1e6:
+            try:
+                step[moving] = -linalg.cho_solve(linalg.cho_factor(hessian + damping * ridge), gradient)
+                remaining = -gradient @ step[moving] / patterns.n
+                moved = np.maximum(theta + step, structure.floor)
+                trial = structure.likelihood(moved, patterns)
+                if remaining < 1e-13 and damping < 1e-3:
+                    return moved, trial, True
+                if trial.deviance < likelihood.deviance:
+                    break
+            except (LinAlgError, ValueError):
+                pass
+            damping = max(10 * damping, 1e-5)
+        else:
+            break
+        theta, likelihood, damping = moved, trial, max(damping / 10, 1e-12)
+    return theta, likelihood, False
+
+
 def _feasible(structure: Structure, patterns: Patterns, theta: np.ndarray) -> tuple[np.ndarray, Likelihood]:
     """Raise the free variances until the implied covariance is a possible one."""
     variances = structure.floor == 0
@@ -132,5 +142,5 @@ def _feasible(structure: Structure, patterns: Patterns, theta: np.ndarray) -> tu
     )
 
 
-def _free_names(structure: Structure) -> list[str]:
-    return [str(parameter) for parameter in structure.model.parameters if parameter.value is None]
+def _estimated(structure: Structure) -> list[str]:
+    return [str(structure.model.parameters[index]) for index in structure.kept]

@@ -1,11 +1,12 @@
 """How well a model fits. Pairs of attributes that were never rated together count for nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import optimize, special
 
-from analysis.stats.perception.normal import Moments, Patterns, expectation_maximisation
+from analysis.stats.perception.normal import Moments, Patterns
+from analysis.stats.perception.saturated import saturated_moments
 
 GOOD_CFI, GOOD_RMSEA = 0.95, 0.06
 ACCEPTABLE_CFI, ACCEPTABLE_RMSEA = 0.90, 0.10
@@ -13,51 +14,67 @@ ACCEPTABLE_CFI, ACCEPTABLE_RMSEA = 0.90, 0.10
 
 @dataclass(frozen=True)
 class FitIndices:
+    """An index is None if it needs an estimate, the saturated model's or FIML's, that cannot be had."""
+
     n: int
-    chisq: float
-    df: int
-    p: float | None
-    cfi: float
-    tli: float
-    rmsea: float
-    rmsea_ci_low: float
-    rmsea_ci_high: float
-    srmr: float
-    baseline_chisq: float
-    baseline_df: int
-    log_likelihood: float
-    aic: float
-    bic: float
-    verdict: str
-    """good, acceptable or poor; untestable for a model with no degrees of freedom."""
+    chisq: float | None = None
+    df: int | None = None
+    p: float | None = None
+    cfi: float | None = None
+    tli: float | None = None
+    rmsea: float | None = None
+    rmsea_ci_low: float | None = None
+    rmsea_ci_high: float | None = None
+    srmr: float | None = None
+    baseline_chisq: float | None = None
+    baseline_df: int | None = None
+    log_likelihood: float | None = None
+    aic: float | None = None
+    bic: float | None = None
+    verdict: str = "unavailable"
+    """good, acceptable or poor; untestable with no degrees of freedom; unavailable with no chi-square."""
+
+    @property
+    def judged(self) -> bool:
+        return self.verdict in ("good", "acceptable", "poor")
 
 
 def fit_indices(
     values: np.ndarray,
     fitted: Moments,
     *,
-    saturated: Moments,
+    saturated: Moments | None,
     free: int,
+    with_means: bool,
     predictors: list[int],
     spread: np.ndarray,
 ) -> FitIndices:
-    """For standardised `values`, with `free` parameters besides the means. The RMSEA interval is 90%.
+    """For standardised `values`, with `free` parameters. The RMSEA interval is 90%.
 
     The baseline lets the columns in `predictors` covary, and `spread` restores the likelihood's units.
+    Unless `with_means`, the means are among the parameters but do not count in the SRMR, AIC and BIC.
     """
     patterns = Patterns.of(values)
     n, size, seen = patterns.n, len(spread), np.tril(patterns.together > 0)
-    means = 0 if patterns.observed.all() else size
-    chisq, df = max(fitted.deviance - saturated.deviance, 0.0), int(seen.sum()) - free
-    counts = np.diag(patterns.together)
-    baseline = np.delete(counts, predictors).sum() * (np.log(2 * np.pi) + 1)
-    if predictors:
-        baseline += expectation_maximisation(Patterns.of(values[:, predictors])).deviance
-    baseline_chisq = float(baseline - saturated.deviance)
+    counts, means = np.diag(patterns.together), size if with_means else 0
+    df = int(seen.sum()) + size - free
     baseline_df = int(np.tril(seen, -1).sum() - np.tril(seen[np.ix_(predictors, predictors)], -1).sum())
+    deviance = float(fitted.deviance + 2 * counts @ np.log(spread))
+    indices = FitIndices(
+        n=n,
+        df=df,
+        baseline_df=baseline_df,
+        log_likelihood=-deviance / 2,
+        aic=deviance + 2 * (free - size + means),
+        bic=deviance + float(np.log(n)) * (free - size + means),
+    )
+    baseline = _baseline_deviance(values, predictors)
+    # A model that beats the saturated one shows that its maximum was only a local one.
+    if saturated is None or baseline is None or fitted.deviance < saturated.deviance - 0.01:
+        return indices
+    chisq, baseline_chisq = max(fitted.deviance - saturated.deviance, 0.0), baseline - saturated.deviance
     excess = max(chisq - df, 0.0) if df else 0.0
     cfi = 1 - excess / max(baseline_chisq - baseline_df, excess) if excess else 1.0
-    tli = 1 - (chisq / df - 1) / (baseline_chisq / baseline_df - 1) if df and baseline_df else 1.0
     rmsea, low, high = (
         (noncentrality / (df * n)) ** 0.5 if df else 0.0
         for noncentrality in (excess, _noncentrality(chisq, df, 0.95), _noncentrality(chisq, df, 0.05))
@@ -65,25 +82,27 @@ def fit_indices(
     sd = np.sqrt(np.diag(saturated.covariance))
     misses = ((saturated.covariance - fitted.covariance) / np.outer(sd, sd))[seen]
     misses = np.r_[misses, ((saturated.mean - fitted.mean) / sd)[:means]]
-    deviance = float(fitted.deviance + 2 * counts @ np.log(spread))
-    return FitIndices(
-        n=n,
+    return replace(
+        indices,
         chisq=chisq,
-        df=df,
         p=float(special.chdtrc(df, chisq)) if df else None,
         cfi=cfi,
-        tli=tli,
+        tli=1 - (chisq / df - 1) / (baseline_chisq / baseline_df - 1) if df and baseline_df else 1.0,
         rmsea=rmsea,
         rmsea_ci_low=low,
         rmsea_ci_high=high,
         srmr=float(np.sqrt(np.mean(misses**2))),
         baseline_chisq=baseline_chisq,
-        baseline_df=baseline_df,
-        log_likelihood=-deviance / 2,
-        aic=deviance + 2 * (free + means),
-        bic=deviance + float(np.log(n)) * (free + means),
         verdict=_verdict(cfi, rmsea) if df else "untestable",
     )
+
+
+def _baseline_deviance(values: np.ndarray, predictors: list[int]) -> float | None:
+    others = float((~np.isnan(np.delete(values, predictors, axis=1))).sum() * (np.log(2 * np.pi) + 1))
+    if not predictors:
+        return others
+    together = saturated_moments(Patterns.of(values[:, predictors]))
+    return others + together.deviance if together else None
 
 
 def _noncentrality(chisq: float, df: int, probability: float) -> float:

@@ -5,14 +5,46 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations
+from typing import Any
 
-from analysis.stats.perception.model_text import COVARIANCE, LOADING, PATH, ModelError, Relation
+import numpy as np
+
+from analysis.stats.perception.formulas import Formula
+from analysis.stats.perception.model_text import (
+    COVARIANCE,
+    DEFINITION,
+    EQUALITY,
+    INTERCEPT,
+    LOADING,
+    PATH,
+    ModelError,
+    Relation,
+    mistyped,
+    named_parameter,
+)
 from cogsite.wording import name_some
 
 
 @dataclass(frozen=True)
 class Model:
-    written: list[Relation]
+    relations: list[Relation]
+
+    @cached_property
+    def written(self) -> list[Relation]:
+        """The parameters that the text names."""
+        return [relation for relation in self.relations if not relation.is_formula]
+
+    @cached_property
+    def definitions(self) -> list[Relation]:
+        return [relation for relation in self.relations if relation.op == DEFINITION]
+
+    @cached_property
+    def equalities(self) -> list[Relation]:
+        return [relation for relation in self.relations if relation.op == EQUALITY]
+
+    @cached_property
+    def names_intercepts(self) -> bool:
+        return any(relation.op == INTERCEPT for relation in self.written)
 
     @cached_property
     def indicators(self) -> dict[str, list[str]]:
@@ -25,7 +57,7 @@ class Model:
 
     @cached_property
     def attributes(self) -> list[str]:
-        names = dict.fromkeys(name for relation in self.written for name in (relation.lhs, relation.rhs))
+        names = dict.fromkeys(name for relation in self.written for name in relation.names)
         return [name for name in names if name not in self.indicators]
 
     @cached_property
@@ -50,7 +82,7 @@ class Model:
 
     @cached_property
     def dependent(self) -> set[str]:
-        return {relation.cell[1] for relation in self.written if relation.op != COVARIANCE}
+        return {relation.cell[1] for relation in self.written if relation.op in (LOADING, PATH)}
 
     @cached_property
     def outcomes(self) -> list[str]:
@@ -60,16 +92,19 @@ class Model:
 
     @cached_property
     def observed_predictors(self) -> list[str]:
-        predictors = {path.rhs for path in self.paths} - self.dependent
+        """As in lavaan, one whose intercept is written is modelled like any other attribute."""
+        modelled = self.dependent | {relation.lhs for relation in self.written if relation.op == INTERCEPT}
+        predictors = {path.rhs for path in self.paths} - modelled
         return [name for name in self.attributes if name in predictors]
 
     @cached_property
     def parameters(self) -> list[Relation]:
+        """Those written, then the defaults, and last the intercepts. A factor's is zero unless written."""
         found = {}
         for relation in self.written:
             first = relation.op == LOADING and self.indicators[relation.lhs][0] == relation.rhs
             sets_scale = first and relation.value is None and not relation.freed
-            found[relation.cell] = replace(relation, value=1.0) if sets_scale else relation
+            found[relation.cell] = replace(relation, value=relation.start or 1.0) if sets_scale else relation
         measured = [name for names in self.indicators.values() for name in names]
         alone = {names[0] for names in self.indicators.values() if len(names) == 1}
         defaults = [
@@ -82,7 +117,28 @@ class Model:
             [outcome for outcome in self.outcomes if outcome not in measured],
         ):
             defaults += [Relation(first, COVARIANCE, second) for first, second in combinations(group, 2)]
-        return [*found.values(), *(relation for relation in defaults if relation.cell not in found)]
+        defaults += [Relation(name, INTERCEPT, "") for name in self.attributes]
+        every = [*found.values(), *(relation for relation in defaults if relation.cell not in found)]
+        return sorted(every, key=lambda parameter: parameter.op == INTERCEPT)
+
+    @cached_property
+    def labelled(self) -> dict[str, int]:
+        """The place among the parameters that each label stands for: as in lavaan, the first that has it."""
+        places, found = {each.cell: index for index, each in enumerate(self.parameters)}, dict[str, int]()
+        for relation in self.written:
+            owner = named_parameter(relation) or relation
+            if owner.cell not in places:
+                raise mistyped(relation.line, f"equal() names {owner}, which is not in the model.")
+            if relation.label:
+                found.setdefault(relation.label, places[owner.cell])
+        return found
+
+    def named_values(self, parameters: np.ndarray) -> dict[str, Any]:
+        """Each label and definition, given a value or a row of values for every parameter."""
+        values = {label: parameters[index] for label, index in self.labelled.items()}
+        for definition in self.definitions:
+            values[definition.lhs] = Formula.parse(definition.rhs).at(values) + np.zeros_like(parameters[0])
+        return values
 
     def attributes_of(self, variable: str) -> list[str]:
         """The attributes behind a factor, through any lower factors. An attribute stands for itself."""
@@ -92,7 +148,8 @@ class Model:
 
     def fixing(self, relations: Sequence[Relation]) -> "Model":
         """The same model with these relations in place of its own."""
-        return Model(list({relation.cell: relation for relation in (*self.written, *relations)}.values()))
+        parameters = {relation.cell: relation for relation in (*self.written, *relations)}
+        return Model([*parameters.values(), *self.definitions, *self.equalities])
 
     def with_zero_variances(self, names: Collection[str]) -> "Model":
         """Their covariances go too, because what does not vary cannot covary."""
@@ -100,9 +157,15 @@ class Model:
         return self.fixing([replace(parameter, value=0.0) for parameter in touched])
 
     def restricted_to(self, attributes: Collection[str], signs: Mapping[str, float]) -> "Model":
-        """The part that these attributes measure. `signs` of the loadings keep each factor's direction."""
+        """The part that these attributes measure. `signs` of the loadings keep each factor's direction.
+
+        A part loses the equalities and intercepts, which may rest on a scale that a missing attribute set.
+        """
+        if set(self.attributes) <= set(attributes):
+            return self
         kept = {name for name in self.variables if set(self.attributes_of(name)) & set(attributes)}
-        part = Model([relation for relation in self.written if {relation.lhs, relation.rhs} <= kept])
+        inside = [relation for relation in self.written if {relation.lhs, relation.rhs} <= kept]
+        part = Model([replace(relation, label="", start=None) for relation in inside])
         firsts = [Relation(factor, LOADING, names[0]) for factor, names in part.indicators.items()]
         return part.fixing(
             [replace(first, value=signs[str(first)]) for first in firsts if first in part.written]

@@ -95,14 +95,16 @@ class Moments:
     deviance: float
 
 
-def expectation_maximisation(patterns: Patterns, *, ridge: float = 0, tolerance: float = 1e-9) -> Moments:
+def expectation_maximisation(
+    patterns: Patterns, *, ridge: float = 0, tolerance: float = 1e-9, iterations: int = 50_000
+) -> Moments:
     """The likeliest moments of standardised columns (Dempster, Laird and Rubin 1977).
 
-    `ridge` adds that many rows' worth of uncorrelated data. Raises LinAlgError if there is no maximum.
+    `ridge` adds that many rows' worth of uncorrelated data. Raises LinAlgError if it finds no maximum.
     """
     n, identity = patterns.n, np.eye(patterns.observed.shape[1])
     mean, covariance = np.zeros(len(identity)), identity
-    for _ in range(50_000):
+    for _ in range(iterations):
         likelihood = Likelihood.at(patterns, mean, covariance)
         shift = -covariance @ likelihood.by_mean / (2 * n)
         scatter = (

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from numpy.linalg import LinAlgError
 
 from analysis.stats.perception.estimation import (
     check_admissible,
@@ -14,18 +13,12 @@ from analysis.stats.perception.estimation import (
 )
 from analysis.stats.perception.fit_indices import FitIndices, fit_indices
 from analysis.stats.perception.model import Model
-from analysis.stats.perception.model_text import ModelError
-from analysis.stats.perception.normal import (
-    Moments,
-    Patterns,
-    expectation_maximisation,
-    standardise,
-    to_correlation,
-)
+from analysis.stats.perception.model_text import INTERCEPT, ModelError
+from analysis.stats.perception.normal import Moments, Patterns, standardise, to_correlation
 from analysis.stats.perception.pooling import inference, pool
+from analysis.stats.perception.saturated import redundant_columns, rough_moments, saturated_moments
 from analysis.stats.perception.structure import Structure
-
-INTERCEPT = "~1"
+from cogsite.wording import name_some
 
 
 @dataclass(frozen=True)
@@ -49,7 +42,10 @@ class Sample:
             raise ModelError("unidentified", f"“{unusable[0]}” does not vary among these images.")
         self.values, self.centre, self.spread = standardise(raw.to_numpy(dtype=float))
         self.patterns = Patterns.of(self.values)
-        self.structure = Structure(model, self.spread)
+        self.structure = Structure(model, self.centre, self.spread)
+        self.has_gaps = not self.patterns.observed.all()
+        # As in lavaan, the means count when there are gaps or the text names an intercept.
+        self.with_means = self.has_gaps or model.names_intercepts
 
 
 def fit_model(model: Model, table: pd.DataFrame) -> tuple[Solution, FitIndices]:
@@ -57,27 +53,19 @@ def fit_model(model: Model, table: pd.DataFrame) -> tuple[Solution, FitIndices]:
     sample = Sample(model, table)
     structure, patterns = sample.structure, sample.patterns
     check_identified(structure, patterns.observed)
-    try:
-        saturated = expectation_maximisation(patterns)
-    except LinAlgError:
-        rated = table[model.attributes].count()
-        raise ModelError(
-            "unidentified",
-            "The model's attributes have no proper correlation matrix. Either one is a combination of "
-            f"others, or too few images were rated: “{rated.idxmin()}” has the fewest, {rated.min():,}. "
-            "Use fewer attributes or more images.",
-        ) from None
-    theta, likelihood = maximise(structure, patterns, structure.start(to_correlation(saturated.covariance)))
+    if (saturated := saturated_moments(patterns)) is None:
+        _check_proper(sample)
+    start = structure.start(to_correlation((saturated or rough_moments(patterns)).covariance))
+    theta, likelihood = maximise(structure, patterns, start)
     check_admissible(structure, theta)
-    has_gaps = not patterns.observed.all()
-    hessian = structure.derivatives(theta, patterns, likelihood, observed=has_gaps)[1]
+    hessian = structure.derivatives(theta, patterns, likelihood, observed=sample.has_gaps)[1]
     estimates, variances = _reported(sample, theta, sampling_covariance(structure, hessian))
-    implied = structure.implied(theta).covariance[: structure.size, : structure.size]
     indices = fit_indices(
         sample.values,
-        Moments(theta[structure.count :], implied, likelihood.deviance),
+        Moments(*structure.moments(theta), likelihood.deviance),
         saturated=saturated,
-        free=structure.count,
+        free=len(theta),
+        with_means=sample.with_means,
         predictors=[model.attributes.index(name) for name in model.observed_predictors],
         spread=sample.spread,
     )
@@ -115,59 +103,82 @@ def fit_pooled(model: Model, table: pd.DataFrame, completed: np.ndarray) -> tupl
     theta = np.mean(thetas, axis=0)
     check_admissible(structure, theta)
     estimates, variances = np.swapaxes(reported, 0, 1)
-    pooled = pool(estimates, variances, complete_df=max(sample.patterns.n - structure.count, 1))
+    complete_df = max(sample.patterns.n - len(theta) + structure.size, 1)
+    pooled = pool(estimates, variances, complete_df=complete_df)
     return _solution(sample, theta, pooled), inadmissible
 
 
-def _quantities(sample: Sample, theta: np.ndarray) -> np.ndarray:
-    """Parameters and intercepts in the table's units, and then all of them again standardised."""
-    structure = sample.structure
+def _check_proper(sample: Sample) -> None:
+    """Raise if it is the table as a whole, and not a few of its rows, that has no correlation matrix."""
+    names, images = sample.structure.model.attributes, sample.patterns.n
+    if images <= len(names):
+        raise ModelError(
+            "unidentified",
+            f"The model's {len(names)} attributes need more than {len(names)} images, and there are "
+            f"{images}. Use fewer attributes or more images.",
+        )
+    if columns := redundant_columns(sample.values, sample.patterns):
+        raise ModelError(
+            "unidentified",
+            f"One of {name_some([names[column] for column in columns], 8)} is a copy or a sum of the "
+            "others. Take it out of the model.",
+        )
+
+
+def _parameters(structure: Structure, theta: np.ndarray) -> np.ndarray:
+    """Two rows: the parameters in the table's units, and standardised."""
     implied, values, size = structure.implied(theta), structure.values(theta), structure.size
     targets, sources = structure.targets, structure.sources
-    means = theta[structure.count :] + sample.centre / sample.spread
-    intercepts = np.linalg.solve(implied.effects[:size, :size], means)
-    sd, residual_sd = np.sqrt(np.diag(implied.covariance)), np.sqrt(np.diag(implied.residuals))
+    shifts = np.linalg.solve(implied.effects[:size, :size], structure.shift)
+    values[structure.count :] += np.pad(shifts, (0, len(implied.means) - size))[targets[structure.count :]]
+    sd, residual_sd = (np.sqrt(np.r_[np.diag(each), 1]) for each in (implied.covariance, implied.residuals))
     units = np.select(
         [structure.is_arrow, structure.is_variance],
         [sd[targets] / sd[sources], sd[targets] ** 2],
         residual_sd[targets] * residual_sd[sources],
     )
-    standard = values / np.where(units == 0, 1, units)
-    return np.concatenate(
-        [values * structure.units, intercepts * sample.spread, standard, intercepts / sd[:size]]
-    )
+    return np.array([values * structure.units, values / np.where(units == 0, 1, units)])
+
+
+def _with_definitions(model: Model, points: np.ndarray) -> np.ndarray:
+    """From (point, row, parameter), each point's parameters and definitions, raw and then standardised."""
+    values = model.named_values(np.moveaxis(points, 2, 0))
+    return np.dstack([points, *(values[each.lhs] for each in model.definitions)]).reshape(len(points), -1)
 
 
 def _reported(sample: Sample, theta: np.ndarray, covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The quantities and their delta-method variances."""
+    """The quantities and their delta-method variances. Both are NaN for a definition with no value."""
+    structure = sample.structure
+    estimates = _with_definitions(structure.model, _parameters(structure, theta + 0j).real[None])[0]
     # An imaginary step gives a derivative with no cancellation error.
-    steps = np.array([_quantities(sample, theta + step) for step in 1e-20j * np.eye(len(theta))])
-    slopes = steps.imag * 1e20
+    points = np.array([_parameters(structure, theta + step) for step in 1e-20j * np.eye(len(theta))])
+    slopes = _with_definitions(structure.model, points).imag * 1e20
+    known = np.isfinite(estimates) & np.isfinite(slopes).all(axis=0)
+    estimates, slopes = np.where(known, estimates, np.nan), np.where(known, slopes, np.nan)
     variances = (slopes * (covariance @ slopes)).sum(axis=0)
-    return steps[0].real, np.where(variances > 1e-24 * steps[0].real ** 2, variances, 0.0)
+    return estimates, np.where(variances <= 1e-24 * estimates**2, 0.0, variances)
 
 
 def _solution(sample: Sample, theta: np.ndarray, quantities: pd.DataFrame) -> Solution:
     model = sample.structure.model
-    rows = [(p.lhs, p.op, p.rhs, p.value is None) for p in model.parameters]
-    rows += [(name, INTERCEPT, "", True) for name in model.attributes]
+    relations = [*model.parameters, *model.definitions]
+    rows = pd.DataFrame([(each.lhs, each.op, each.rhs) for each in relations], columns=["lhs", "op", "rhs"])
+    rows["free"] = [*sample.structure.free, *[False] * len(model.definitions)]
     standard = quantities[len(rows) :].reset_index(drop=True)[["est", "se", "ci_low", "ci_high"]]
     table = pd.concat(
-        [
-            pd.DataFrame(rows, columns=["lhs", "op", "rhs", "free"]),
-            quantities[: len(rows)],
-            standard.add_prefix("std_").rename(columns={"std_est": "std_all"}),
-        ],
+        [rows, quantities[: len(rows)], standard.add_prefix("std_").rename(columns={"std_est": "std_all"})],
         axis=1,
     )
-    table.index = pd.Index([" ".join(row[:3]).strip() for row in rows])
-    if sample.patterns.observed.all():
+    table.index = pd.Index(list(map(str, relations)))
+    if model.labelled:
+        table["label"] = [each.label for each in model.parameters] + [each.lhs for each in model.definitions]
+    if not sample.with_means:
         table = table[table["op"] != INTERCEPT]
     covariance, size = sample.structure.implied(theta).covariance, len(model.attributes)
     return Solution(
         model,
         table,
         pd.DataFrame(to_correlation(covariance), model.variables, model.variables),
-        means=sample.centre + sample.spread * theta[-size:],
+        means=sample.centre + sample.spread * sample.structure.moments(theta)[0],
         spreads=sample.spread * np.sqrt(np.diag(covariance)[:size]),
     )
