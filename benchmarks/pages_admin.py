@@ -124,7 +124,14 @@ def _images(rows: Rows) -> Iterator[Request]:
     yield from _form(_url(triples, "marginals"))
     yield from _form(_url(triples, "score"), table=rows.inputs / "scores.csv")
     for collection in (triples, rows.revised):
-        yield _get(_url(collection, "images_to_score"), collection.name.lower())
+        yield _get(_url(collection, "download"), collection.name.lower())
+    yield from _form(_url(triples, "rename"), name="Renamed")
+    yield _press(_url(triples, "dismiss"))
+    spare = rows.result.stimulus
+    yield from _form(_url(rows.revised, "replace_image", spare.pk), file=photograph)
+    yield from _form(_url(rows.revised, "delete_image", spare.pk))
+    yield from _form(_url(rows.revised, "delete_set", spare.set_id))
+    yield _get(_url(triples, "delete_image", rows.image.pk), "in a running study")
 
 
 def _revision(rows: Rows) -> Iterator[Request]:

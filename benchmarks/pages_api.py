@@ -11,7 +11,7 @@ from studies.models import Participant, Response
 
 LISTS = {
     "projects": ("attributes", "collections", "runs", "studies", "imports", "analyses"),
-    "collections": ("uploads", "sets", "images", "progress"),
+    "collections": ("uploads", "sets", "images", "progress", "zip"),
     "runs": ("progress",),
     "studies": ("blocks", "rules", "readiness", "counts", "analyses", "archive", "tests"),
     "blocks": ("examples",),
@@ -72,6 +72,11 @@ def _writing(rows: Rows) -> Iterator[Request]:
     )
     yield call("PATCH", f"sets/{rows.image.set_id}", dropped=True)
     yield call("PATCH", f"images/{rows.photograph.pk}", dropped=True)
+    spare = rows.result.stimulus
+    yield call("PATCH", f"collections/{rows.revised.pk}", name="Renamed")
+    yield call("POST", f"images/{spare.pk}/replacement", 202, file=next(samples.photographs())[0])
+    yield call("DELETE", f"images/{spare.pk}", 204)
+    yield call("DELETE", f"sets/{spare.set_id}", 204)
     yield call("POST", f"{project}/runs", 202, source=rows.photographs.pk)
     for subject in (f"collections/{rows.revised.pk}", f"runs/{rows.run.pk}"):
         yield Request("POST", f"{subject}/cancel", before=rows.unfinish_run)

@@ -26,7 +26,7 @@ class Download:
 
 def time_downloads(server: sites.Server, rows: Rows, cookie: str) -> Iterator[Download]:
     paths = {
-        "images to score": f"studies/collection/{rows.triples.pk}/images-to-score.zip",
+        "images to score": f"studies/collection/{rows.triples.pk}/images.zip",
         "study archive": f"studies/study/{rows.ranking.pk}/archive.zip",
         "exports": f"studies/study/{rows.ranking.pk}/export/all.zip",
         "predictor": f"analysis/analysis/{rows.predictor.pk}/files/predictor.safetensors",

@@ -56,6 +56,8 @@ def carry_out(
     plan: Plan, photographs: Sequence[Stimulus], on_progress: Callable[[float], None]
 ) -> list[Future[Made]]:
     averaged = Stimulus.objects.filter(pk__in=plan.mean_of).values_list("thumbnail", flat=True)
+    if len(averaged) < len(plan.mean_of):
+        raise InputError("A photograph of the mean image has been deleted or replaced since. Start again.")
     return revise_files(
         reviser_of(plan),
         # The upload, not its JPEG rendition, so that each image of a set is compressed just once.

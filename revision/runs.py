@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 from django.db import connection, transaction
 from PIL import Image
 
+from cogsite.errors import InputError
 from cogsite.jobs.attempts import Attempt, failing_on_error
 from cogsite.jobs.queues import REVISION, JobKind
 from cogsite.locking import LONGEST_PAUSE_S
@@ -21,12 +22,13 @@ from revision.plans import carry_out, photographs_of, plan_fields, reviser_of, s
 from revision.revising import ENCODING_THREADS, Made
 from studies import files
 from studies.imaging.encoding import encode_png
-from studies.models import Collection, Stimulus
+from studies.models import Collection, Stimulus, StimulusSet
 from studies.stimuli import store_stimulus
 
 REVISE = JobKind("revise", REVISION)
 QUEUE_REST = JobKind("queue_revisions", urgent=True)
 JOBS_PER_TRANSACTION = 1200
+HELD_BACK = "Held back from studies:"
 
 
 @transaction.atomic
@@ -38,8 +40,15 @@ def start_run(
     conditions: Sequence[str] = DEFAULT_CONDITIONS,
     seed: int = 0,
 ) -> Run:
+    # Until the run is there to object, its photographs could be deleted.
+    source.lock()
     plan = plan_fields(source, recipe, conditions, seed)
-    output = source.project.collections.create(name=name or f"{source.name[:140]}, revised")
+    collections, wanted = source.project.collections, name or f"{source.name[:140]}, revised"
+    taken = set(collections.values_list("name", flat=True))
+    name = first_free(
+        wanted, numbered=lambda number: f"{wanted[:150]} ({number})", is_taken=taken.__contains__
+    )
+    output = collections.create(name=name)
     run = Run.objects.create(source=source, output=output, **plan)
     photographs = list(photographs_of(source).values_list("pk", "name"))
     labels = set_names([name for _, name in photographs])
@@ -75,10 +84,19 @@ def set_names(file_names: Sequence[str]) -> list[str]:
 
 @REVISE.handler
 def revise_photographs(first: Attempt) -> None:
-    run = Run.objects.select_related("output").get(pk=first.job.parameters["run"])
+    run = Run.objects.select_related("output").filter(pk=first.job.parameters["run"]).first()
+    if run is None:
+        raise InputError("The photographs that this run was to revise have been deleted.")
     reviser = reviser_of(run)
-    attempts = first.claim_batch(reviser.batch_size)
-    photographs = [Stimulus.objects.get(pk=attempt.job.parameters["photograph"]) for attempt in attempts]
+    attempts, photographs = [], []
+    for attempt in first.claim_batch(reviser.batch_size):
+        if photograph := Stimulus.objects.filter(pk=attempt.job.parameters["photograph"]).first():
+            attempts.append(attempt)
+            photographs.append(photograph)
+        else:
+            attempt.fail("This photograph was deleted or replaced after the run began. Start a new run.")
+    if not attempts:
+        return
 
     def keep(attempt: Attempt, photograph: Stimulus, made: Future[Made]) -> None:
         with closing(connection), failing_on_error([attempt]):
@@ -122,7 +140,7 @@ def _store_set(attempt: Attempt, run: Run, photograph: Stimulus, made: Made, dev
             stimuli.append(result.stimulus)
             results.append(result)
         flags = [f"{result.condition} {flag}." for result in results for flag in result.flags]
-        note = " ".join(["Held back from studies:", *flags]) if flags else ""
+        note = " ".join([HELD_BACK, *flags]) if flags else ""
         with transaction.atomic():
             run.output.lock()
             with attempt.finishing():
@@ -141,7 +159,8 @@ def _save_set(output: Collection, label: str, stimuli: list[Stimulus], note: str
         return any(each.exists() for each in rivals)
 
     name = first_free(label, numbered=lambda number: f"{label} ({number})", is_taken=is_taken)
-    stimulus_set = output.sets.create(name=name, dropped=bool(note), note=note)
+    faults = {StimulusSet.AS_A_WHOLE: note} if note else {}
+    stimulus_set = output.sets.create(name=name, dropped=bool(note), note=note, faults=faults)
     for member, file_name in zip(stimuli, file_names(name), strict=True):
         member.set, member.name = stimulus_set, file_name
     Stimulus.objects.bulk_create(stimuli)

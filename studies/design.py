@@ -248,18 +248,30 @@ def thaw_if_unused(study: Study) -> None:
         record(study, "No real participant is left, so the study can change again.")
 
 
+def forget_rehearsals(study: Study) -> None:
+    """For when their plans are about to match no longer. The caller holds the study's lock."""
+    # A platform's test visit that finished may have been a real person.
+    rehearsed = study.participants.filter(kind__in=[Participant.Kind.SIMULATED, Participant.Kind.PREVIEW])
+    discard(rehearsed.filter(Q(platform=Participant.ANONYMOUS) | Q(finished_at=None)))
+    slots, jobs = Slot.objects.filter(block__study=study), Job.objects.filter(subject=study.job_subject)
+    if study.is_frozen:
+        # What real participants are given stays, and so does the comparison of their ratings.
+        slots = slots.filter(pool=Participant.Kind.SIMULATED)
+        jobs = jobs.exclude(label=Participant.Kind.REAL)
+    else:
+        set_aside(study)
+    slots.delete()
+    cancel(jobs)
+
+
 def _changing(study: Study, what: str, by: str) -> None:
-    if lock(study).is_frozen:
+    study = lock(study)
+    if study.is_frozen:
         raise InputError(
             "Real participants have seen this study, so it cannot change. Clone it instead or, if their "
             "visits were tests, mark them so on their pages."
         )
-    # Their plans no longer match. A platform's test visit that finished may have been a real person.
-    rehearsed = study.participants.filter(kind__in=[Participant.Kind.SIMULATED, Participant.Kind.PREVIEW])
-    discard(rehearsed.filter(Q(platform=Participant.ANONYMOUS) | Q(finished_at=None)))
-    set_aside(study)
-    Slot.objects.filter(block__study=study).delete()
-    cancel(Job.objects.filter(subject=study.job_subject))
+    forget_rehearsals(study)
     record(study, what, by)
 
 

@@ -1,16 +1,29 @@
 """Which set and condition an uploaded file belongs to."""
 
-import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import combinations
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cogsite.errors import InputError
-from studies.models import StimulusSet, Upload
-from studies.tables import read_table
+from cogsite.wording import name_some
+from studies.image_names import match_names
+from studies.imaging.archives import Entry
+from studies.imaging.decoding import check_is_image
+from studies.imaging.formats import IMAGE_SUFFIXES
+from studies.imaging.limits import within_memory
+from studies.models import Upload
+from studies.set_folders import WHOLE, Digests, Folder, Origin, key_of, place_folders, split, stored_sets
+from studies.stimuli import content_hash, folded
 
 MAX_LABEL_LENGTH = 110
+TABLE_SUFFIXES = {".csv", ".tsv", ".xlsx"}
+FROM_SEVERAL_ZIPS = "Its images came from several zips. Restore it if they belong together."
+
+# Goes through an upload's files afresh, giving each with the zip that holds it, or with "".
+Entries = Callable[[], Iterator[tuple[str, Entry]]]
 
 
 class Place(NamedTuple):
@@ -18,89 +31,147 @@ class Place(NamedTuple):
     condition: str
 
 
-def read_set_table(data: bytes, name: str) -> list[list[str]]:
-    """Rows of [file, set, condition], checked before any image is looked at."""
-    columns = ["file", "set", "condition"]
-    table = read_table(data, name=name, required=columns)
-    rows = []
-    conditions: dict[str, set[str]] = defaultdict(set)
-    for line, file, set_name, condition in table[columns].itertuples():
-        if not (file and set_name and condition):
-            raise InputError(f"{name}, line {line}: every row needs a file, a set and a condition.")
-        if condition.casefold() in conditions[set_name.casefold()]:
-            raise InputError(
-                f"{name}, line {line}: set “{set_name}” already has the condition “{condition}”."
-            )
-        conditions[set_name.casefold()].add(condition.casefold())
-        rows.append([file, set_name, condition])
-    if not rows:
-        raise InputError(f"{name} has no rows below its header.")
-    for set_name, found in conditions.items():
-        if problem := StimulusSet.size_problem(len(found)):
-            raise InputError(f"{name}: set “{set_name}” {problem}")
-    return rows
-
-
 class Grouping:
     """Places an upload's files, knowing all their paths, so that an ambiguous name is never guessed at."""
 
-    def __init__(self, upload: Upload, paths: Sequence[PurePosixPath]) -> None:
-        self.layout = upload.layout
+    def __init__(self, upload: Upload, entries: Entries) -> None:
         self.problems: list[list[str]] = []
-        # What is wrong with sets that are not as they were meant to be.
-        self.gaps: dict[str, str] = {}
-        self._listed: dict[PurePosixPath, list[Place]] = defaultdict(list)
+        self.expected: dict[str, dict[str, str]] = defaultdict(dict)
+        """By set and folded condition, the files that the upload is to bring."""
+        self.doubts: dict[str, str] = {}
+        """By set, why a researcher should look at it before any study does."""
+        self.named_by_folders: list[str] = []
+        self.matches: dict[str, Any] | None = None
+        self._entries = entries
+        self._placed: dict[PurePosixPath, list[Place]] = defaultdict(list)
+        self._refused: dict[PurePosixPath, str] = {}
         self._spellings: dict[tuple[str, str], str] = {}
-        for earlier in upload.collection.stimuli.exclude(set=None).values_list("set__name", "condition"):
-            self._place(*map(str, earlier))
-        if upload.table:
-            self._match_table(upload.table, paths)
+        sets = stored_sets(upload.collection)
+        self.stored = {each.name: each for each in sets}
+        """The sets as they were before."""
+        for name in self.stored:
+            self._spelling("set", name)
+        for condition in upload.collection.stimuli.order_by().values_list("condition", flat=True).distinct():
+            self._spelling("condition", condition)
+        if upload.layout == Upload.Layout.TABLE:
+            self._follow_table(upload)
+        elif upload.layout != Upload.Layout.SINGLE:
+            self._follow_folders(upload.layout)
 
     def places(self, path: PurePosixPath) -> list[Place]:
-        """One file can stand in several sets of a table."""
-        if self.layout == Upload.Layout.TABLE:
-            if path not in self._listed:
-                raise InputError("The table does not list this file.")
-            places = self._listed[path]
-        elif not path.parent.name:
-            raise InputError("This file is in no folder, so it belongs to no set.")
-        elif self.layout == Upload.Layout.FOLDER_PER_SET:
-            places = [self._place(path.parent.name, path.stem)]
-        else:
-            places = [self._place(path.stem, path.parent.name)]
-        if any(len(label) > MAX_LABEL_LENGTH for place in places for label in place):
+        """One file can stand in several sets of a table. A table among the files stands in none."""
+        if path in self._placed or path.suffix.lower() in TABLE_SUFFIXES:
+            return self._placed.get(path, [])
+        raise InputError(self._refused.get(path, "The table does not list this file."))
+
+    def _spelling(self, role: str, label: str) -> str:
+        return self._spellings.setdefault((role, folded(label)), label.strip())
+
+    def _expect(self, file: str, set_name: str, condition: str) -> Place:
+        if max(len(set_name), len(condition)) > MAX_LABEL_LENGTH:
             raise InputError(f"Names of sets and conditions can have at most {MAX_LABEL_LENGTH} characters.")
-        return places
+        if not (folded(set_name) and folded(condition)):
+            raise InputError("A set or a condition cannot have a blank name.")
+        place = Place(self._spelling("set", set_name), self._spelling("condition", condition))
+        self.expected[place.set].setdefault(folded(condition), file)
+        return place
 
-    def _place(self, set_name: str, condition: str) -> Place:
-        # "Original" and "original" are one condition, as they would be one file on Windows and macOS.
-        def spelling(role: str, label: str) -> str:
-            return self._spellings.setdefault((role, label.strip().casefold()), label.strip())
+    def _place(self, path: PurePosixPath, set_name: str, condition: str) -> None:
+        try:
+            place = self._expect(str(path), set_name, condition)
+        except InputError as error:
+            self._refused[path] = str(error)
+        else:
+            self._placed[path].append(place)
 
-        return Place(spelling("set", set_name), spelling("condition", condition))
+    def _follow_table(self, upload: Upload) -> None:
+        paths = {str(entry.path): entry.path for _, entry in self._entries()}
+        try:
+            matches = match_names((row[0] for row in upload.table), paths, upload.image_names, shared=True)
+        except InputError as error:
+            self._refused = dict.fromkeys(paths.values(), str(error))
+            return
+        self.matches = matches.shown()
+        for file, set_name, condition in upload.table:
+            stored = self.stored.get(self._spelling("set", set_name))
+            if file in matches.found:
+                self._place(paths[matches.found[file]], set_name, condition)
+            # The whole table may come again with the one file that was missing.
+            elif not (stored and folded(condition) in stored.digests):
+                self.problems.append([file, _unmatched(matches.doubts.get(file, ()))])
+                with suppress(InputError):
+                    self._expect(file, set_name, condition)
 
-    def _match_table(self, table: list[list[str]], paths: Sequence[PurePosixPath]) -> None:
-        by_ending = defaultdict(list)
-        for path in paths:
-            parts = _comparable(str(path))
-            for start in range(len(parts)):
-                by_ending[parts[start:]].append(path)
-        for file, set_name, condition in table:
-            place = self._place(set_name, condition)
-            wanted = _comparable(file)
-            matches = by_ending.get(wanted, [])
-            exact = [path for path in matches if _comparable(str(path)) == wanted]
-            if len(exact or matches) == 1:
-                self._listed[(exact or matches)[0]].append(place)
+    def _follow_folders(self, layout: str) -> None:
+        pictures = list(self._pictures())
+        folders: dict[Origin, Folder] = {}
+        for _, path in pictures:
+            origin, condition = split(path, layout)
+            folders.setdefault(key_of(origin), Folder(origin)).files.setdefault(folded(condition), path)
+        place_folders(folders.values(), list(self.stored.values()), layout, self._digests)
+        self.named_by_folders = [each.set_name for each in folders.values() if each.has_namesake]
+        strays = list(self._refused)
+        by_zip: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+        for zip_name, path in pictures:
+            origin, condition = split(path, layout)
+            folder = folders[key_of(origin)]
+            if folder.doubt:
+                self._refused[path] = folder.doubt
                 continue
-            reason = (
-                "Several uploaded files have this name. Give its folder in the table too."
-                if matches
-                else "The table lists this file, but the upload does not have it."
-            )
-            self.problems.append([file, reason])
-            self.gaps[place.set] = f"This set lacks {file}."
+            if path not in self._placed:
+                self._place(path, folder.set_name, condition)
+            by_zip[folder.set_name][zip_name].add(folded(condition))
+        if layout == Upload.Layout.FOLDER_PER_SET:
+            self.doubts = {
+                name: FROM_SEVERAL_ZIPS for name, zips in by_zip.items() if _unrelated(zips.values())
+            }
+        # notes.txt is no part of its set, but blurred.psd is where other sets have a blurred.jpg.
+        for path in strays:
+            origin, condition = split(path, layout)
+            beside = folders.get(key_of(origin))
+            if (
+                beside
+                and beside.set_name in self.expected
+                and ("condition", folded(condition)) in self._spellings
+            ):
+                self.expected[beside.set_name].setdefault(folded(condition), str(path))
+
+    def _pictures(self) -> Iterator[tuple[str, PurePosixPath]]:
+        """The files that are meant as pictures, damaged or not. The others are refused."""
+        for zip_name, entry in self._entries():
+            suffix = entry.path.suffix.lower()
+            if suffix in TABLE_SUFFIXES:
+                continue
+            try:
+                if not entry.path.parent.name:
+                    raise InputError("This file is in no folder, so it belongs to no set.")
+                if suffix not in IMAGE_SUFFIXES:
+                    with within_memory():
+                        check_is_image(entry.read())
+            except InputError as error:
+                self._refused[entry.path] = str(error)
+            else:
+                yield zip_name, entry.path
+
+    def _digests(self, paths: set[PurePosixPath]) -> Digests:
+        digests = {}
+        for _, entry in self._entries() if paths else ():
+            if entry.path in paths:
+                with suppress(InputError), within_memory():
+                    digests[entry.path] = content_hash(entry.read())
+        return digests
 
 
-def _comparable(path: str) -> tuple[str, ...]:
-    return PurePosixPath(unicodedata.normalize("NFC", path).replace("\\", "/").casefold()).parts
+def _unmatched(candidates: tuple[str, ...]) -> str:
+    if not candidates:
+        return "The table lists this file, but the upload does not have it."
+    return (
+        f"{'Several uploaded files have this name' if len(candidates) > 1 else 'This name is in doubt'}: "
+        f"it could mean {name_some(candidates)}. Give the whole path in the table, or under “Image names”."
+    )
+
+
+def _unrelated(parts: Iterable[set[str]]) -> bool:
+    """Whether two of these groups of conditions could each be a set of its own."""
+    whole = [part for part in parts if len(part) >= WHOLE]
+    return any(one.isdisjoint(other) for one, other in combinations(whole, 2))

@@ -1,10 +1,11 @@
 """Make, name, order and drop stimuli."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
+from django.db import transaction
 from django.db.models import QuerySet
 from PIL.Image import Image
 
@@ -23,6 +24,11 @@ PAPER_ORDER = ("cog_plus", "original", "cog_minus")
 
 def content_hash(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
+
+
+def folded(label: str) -> str:
+    """“Original” and “original” are one condition, as they would be one file on Windows and macOS."""
+    return label.strip().casefold()
 
 
 def store_stimulus(store: Store, *, source: bytes, suffix: str, image: Image, **fields: Any) -> Stimulus:
@@ -56,14 +62,42 @@ def in_display_order(stimuli: Iterable[Stimulus]) -> list[Stimulus]:
     return sorted(stimuli, key=lambda stimulus: condition_order(stimulus.condition))
 
 
+@transaction.atomic
 def set_dropped(row: Stimulus | StimulusSet, dropped: bool) -> None:
     """Keep an image or a set out of runs and studies that have not started, or let it back in."""
-    if isinstance(row, StimulusSet):
-        if not dropped and (problem := StimulusSet.size_problem(row.stimuli.count())):
-            raise InputError(f"“{row}” {problem}")
-        row.note = ""
+    row.collection.lock()
+    row.refresh_from_db()
     row.dropped = dropped
-    row.save(update_fields=["dropped", "note"])
+    if isinstance(row, Stimulus):
+        row.save(update_fields=["dropped"])
+        return
+    if not dropped:
+        if problem := StimulusSet.size_problem(row.stimuli.count()):
+            raise InputError(f"“{row}” {problem}")
+        row.faults = {}
+    row.wanted = not dropped
+    settle(row)
+
+
+def settle(stimulus_set: StimulusSet, *, faults: Mapping[str, str] | None = None, filled: str = "") -> None:
+    """Add faults, clear that of the condition `filled`, and keep or drop it. Hold its collection's lock."""
+    # Nothing but a researcher's choice drops a set without a reason.
+    if stimulus_set.dropped and not stimulus_set.note:
+        stimulus_set.wanted = False
+    stimulus_set.faults |= faults or {}
+    if filled:
+        stimulus_set.faults.pop(folded(filled), None)
+    size_problem = StimulusSet.size_problem(stimulus_set.stimuli.count())
+    reasons = [reason for _, reason in sorted(stimulus_set.faults.items())]
+    stimulus_set.note = " ".join(reasons) or (size_problem and f"This set {size_problem}")
+    wanted = not reasons if stimulus_set.wanted is None else stimulus_set.wanted
+    stimulus_set.dropped = bool(size_problem) or not wanted
+    stimulus_set.save(update_fields=["dropped", "note", "faults", "wanted"])
+
+
+def rename(collection: Collection, *, name: str) -> None:
+    collection.name = name
+    Collection.objects.filter(pk=collection.pk).update(name=name)
 
 
 def with_sizes(collections: QuerySet[Collection]) -> QuerySet[Collection]:

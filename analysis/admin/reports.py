@@ -15,6 +15,7 @@ from analysis.models import Analysis
 from analysis.perception_jobs import PERCEPTION_KINDS, refit_on_current_data
 from analysis.sources import Standings
 from analysis.study_reports import report_on_current_data, start_study_reports
+from cogsite.jobs.models import Job
 from cogsite.jobs.queues import retry
 from studies.admin import panels
 from studies.admin.base import action, page
@@ -34,9 +35,19 @@ REPORT_POLICY = {
 
 @admin.register(Analysis)
 class AnalysisAdmin(ResultAdmin[Analysis]):
-    list_display = ["title", "analysis", "data", "state", "project", "created_at"]
-    list_select_related = ["project"]
+    list_display = ["name", "analysis", "data", "state", "project", "created_at"]
+    list_select_related = ["project", "job"]
     search_fields = ["title"]
+
+    @admin.display(ordering="title")
+    def name(self, analysis: Analysis) -> str:
+        """A study's reports all have its name. Their downloads have this number too."""
+        return f"{analysis} (report {analysis.pk})"
+
+    def state(self, row: Any) -> str:
+        if row.results or not row.job:
+            return super().state(row) or "Finished"
+        return "Waiting" if row.job.state == Job.State.QUEUED else row.job.get_state_display()
 
     def analysis(self, analysis: Analysis) -> str:
         return KINDS[analysis.kind].label

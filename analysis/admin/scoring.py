@@ -4,23 +4,22 @@ from functools import partial
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.utils.text import slugify
+from django.http import HttpRequest, HttpResponse
 
 from analysis.admin.image_tables import given_table
 from analysis.models import Analysis
 from analysis.prediction.jobs import predictors_of
-from analysis.scoring.collections import file_names, image_files, set_members
+from analysis.scoring.collections import set_members
 from analysis.scoring.jobs import SCORING, start_scoring
 from analysis.scoring.plugins import RESMEM, RESMEM_LICENCE, installed_scorers
 from cogsite.errors import InputError
 from revision.engine.conditions import ORIGINAL
 from studies.admin import panels
-from studies.admin.base import edit_page, page
+from studies.admin.base import edit_page
 from studies.admin.collections import CollectionAdmin
 from studies.admin.image_names import ImageNamesField
 from studies.admin.table_field import PostedTable, TableField
-from studies.downloads import zip_download
+from studies.collection_zip import file_names
 from studies.models import Collection
 
 LISTED_REPORTS = 5
@@ -94,12 +93,6 @@ def score(self: CollectionAdmin, request: HttpRequest, collection: Collection) -
         example_name=next(iter(file_names(collection).values())),
         resmem_licence=RESMEM_LICENCE,
     )
-
-
-@CollectionAdmin.extend
-@page("images-to-score.zip")
-def images_to_score(self: CollectionAdmin, request: HttpRequest, collection: Collection) -> HttpResponseBase:
-    return zip_download(f"{slugify(collection.name) or 'sets'}.zip", image_files(collection))
 
 
 @panels.add("collection_buttons", "admin/analysis/scoring_buttons.html")

@@ -2,13 +2,11 @@
 
 from pathlib import Path
 
-from PIL import Image
-
 from analysis.features.pictures import Picture
 from analysis.scoring.sets import SetImage
 from cogsite.errors import InputError
 from revision import maps
-from studies.imaging.formats import ALLOWED_FORMATS
+from studies.imaging.formats import IMAGE_SUFFIXES
 from studies.tables import clean_cell
 
 
@@ -16,8 +14,7 @@ def read_sets(folder: Path) -> list[SetImage]:
     """Each folder inside is a set, and each image in it is named after its condition."""
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Give the one that cogsite revise wrote.")
-    suffixes = {suffix for suffix, kind in Image.registered_extensions().items() if kind in ALLOWED_FORMATS}
-    paths = sorted(path for path in folder.glob("*/[!.]*") if path.suffix.lower() in suffixes)
+    paths = sorted(path for path in folder.glob("*/[!.]*") if path.suffix.lower() in IMAGE_SUFFIXES)
     drawn_maps = {path.with_name(f"{path.stem}-{name}.png") for path in paths for name in maps.NAMES}
     images: dict[tuple[str, str], SetImage] = {}
     for path in paths:

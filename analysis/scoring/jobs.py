@@ -11,7 +11,7 @@ from analysis.models import Analysis
 from analysis.prediction.jobs import predictors_of
 from analysis.prediction.settings import PREDICTOR_FILE
 from analysis.readings import GivenTable
-from analysis.scoring.collections import file_names, set_images, set_members
+from analysis.scoring.collections import set_images, set_members
 from analysis.scoring.plugins import RESMEM, RESMEM_MEASURE, find_scorer
 from analysis.scoring.sets import SetImage, ordered_conditions
 from analysis.scoring.thresholds import read_thresholds
@@ -20,6 +20,7 @@ from cogsite.errors import InputError
 from cogsite.jobs.queues import REVISION
 from cogsite.wording import counted
 from studies import files
+from studies.collection_zip import file_names
 from studies.image_names import Corrections
 from studies.models import Collection, Stimulus
 from studies.tables import Declarations

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from django.db.models import QuerySet
-from django.http import FileResponse
+from django.http import FileResponse, StreamingHttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import parsers, serializers
 from rest_framework.request import Request
@@ -15,14 +15,15 @@ from rest_framework.response import Response
 from cogsite.api.base import FILE, Children, Detail, ProjectRoute
 from cogsite.api.jobs import JobSerializer
 from cogsite.errors import InputError
-from studies import files
+from studies import corrections, files
 from studies.admin.upload_form import MoreImagesForm
+from studies.collection_zip import download_images
 from studies.copying.json_input import Strict, valid
 from studies.downloads import file_download
 from studies.imaging.tagging import tagged_as_srgb
 from studies.models import Collection, Project, Stimulus, StimulusSet, Upload
-from studies.stimuli import set_dropped, with_sizes
-from studies.uploads import start_upload
+from studies.stimuli import rename, set_dropped, with_sizes
+from studies.uploads import start_replacement, start_upload
 
 
 class CollectionSerializer(Strict, serializers.ModelSerializer[Collection]):
@@ -41,10 +42,14 @@ class UploadSerializer(serializers.ModelSerializer[Upload]):
         child=serializers.ListField(child=serializers.CharField()),
         help_text="[path, reason] for everything that was left out.",
     )
+    notes = serializers.DictField(
+        child=serializers.ListField(child=serializers.CharField()),
+        help_text="From a heading to the images or sets that were replaced, added to or told apart.",
+    )
 
     class Meta:
         model = Upload
-        fields = ["id", "collection", "layout", "job", "problems"]
+        fields = ["id", "collection", "layout", "job", "problems", "notes", "account", "matches"]
 
 
 class UploadFiles(serializers.Serializer[Any]):
@@ -56,6 +61,17 @@ class UploadFiles(serializers.Serializer[Any]):
     )
     layout = serializers.ChoiceField(Upload.Layout.choices, default=Upload.Layout.SINGLE.value)
     table = serializers.FileField(required=False, help_text="For the layout `table`: CSV or xlsx.")
+    image_names = serializers.CharField(
+        required=False, allow_blank=True, help_text="For the table's names: lines such as `f4 = face4.jpg`."
+    )
+
+
+class ReplacementFile(serializers.Serializer[Any]):
+    file = serializers.FileField()
+
+
+class WithDropped(serializers.Serializer[Any]):
+    dropped = serializers.BooleanField(default=False, help_text="Add what is dropped, under `dropped/`.")
 
 
 class SetSerializer(serializers.ModelSerializer[StimulusSet]):
@@ -69,7 +85,7 @@ class SetSerializer(serializers.ModelSerializer[StimulusSet]):
 class ImageSerializer(serializers.ModelSerializer[Stimulus]):
     class Meta:
         model = Stimulus
-        exclude = ["source", "display", "thumbnail", "lossless", "source_bytes"]
+        exclude = ["source", "display", "thumbnail", "lossless", "source_bytes", "from_upload"]
 
 
 class Dropping(Strict):
@@ -106,6 +122,21 @@ class OneCollection(ProjectRoute):
     def get(self, request: Request, pk: int) -> Response:
         return self.show(with_sizes(Collection.objects.all()).get(pk=pk))
 
+    def patch(self, request: Request, pk: int) -> Response:
+        if values := self.body():
+            rename(self.subject, **values)
+        return self.get(request, pk)
+
+
+class CollectionZip(ProjectRoute):
+    """Download the kept images: those of sets as lossless PNG files, and single ones as uploaded."""
+
+    model = Collection
+
+    @extend_schema(parameters=[WithDropped], responses=FILE)
+    def get(self, request: Request, pk: int) -> StreamingHttpResponse:
+        return download_images(self.subject, with_dropped=self.query(WithDropped)["dropped"])
+
 
 class Uploads(Children):
     """Files on their way into a collection. A bad file is listed in `problems`, and the rest are kept."""
@@ -123,8 +154,8 @@ class Uploads(Children):
         paths = body.get("paths")
         if paths and len(paths) != len(body["files"]):
             raise InputError("Give one path for each file, or none.")
-        form = valid(MoreImagesForm({"layout": body["layout"], "paths": json.dumps(paths)}, request.FILES))
-        return self.show(start_upload(collection=self.subject, **form.cleaned_data), 202)
+        form = valid(MoreImagesForm(body | {"paths": json.dumps(paths)}, request.FILES))
+        return self.show(start_upload(collection=self.subject, by=self.by, **form.cleaned_data), 202)
 
 
 class Sets(Children):
@@ -160,6 +191,11 @@ class Droppable(Detail):
             set_dropped(self.subject, values["dropped"])
         return self.show(self.subject)
 
+    @extend_schema(description="Unless real participants have started a study that shows it.")
+    def delete(self, request: Request, pk: int) -> Response:
+        corrections.delete(self.subject, by=self.by)
+        return Response(status=204)
+
 
 class OneSet(Droppable):
     model = StimulusSet
@@ -169,6 +205,18 @@ class OneSet(Droppable):
 class OneImage(Droppable):
     model = Stimulus
     serializer_class = ImageSerializer
+
+
+class Replacement(ProjectRoute):
+    """Upload a file to take an image's place, under a new id. If the file is bad, the old image stays."""
+
+    model = Stimulus
+    serializer_class = UploadSerializer
+    parser_classes = [parsers.MultiPartParser]
+
+    @extend_schema(request=ReplacementFile, responses={202: UploadSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        return self.show(start_replacement(image=self.subject, by=self.by, **self.body(ReplacementFile)), 202)
 
 
 class ImageFile(ProjectRoute):

@@ -1,6 +1,6 @@
 """Queue, cancel and retry jobs."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -79,9 +79,22 @@ class Progress:
 
 
 def progress_of(jobs: QuerySet[Job]) -> Progress:
+    return _progress(_tallies(jobs, "state"))
+
+
+def progress_by_subject(subjects: Collection[str]) -> dict[str, Progress]:
+    rows = _tallies(Job.objects.filter(subject__in=subjects), "subject", "state")
+    return {subject: _progress(row for row in rows if row["subject"] == subject) for subject in subjects}
+
+
+def _tallies(jobs: QuerySet[Job], *by: str) -> list[dict[str, Any]]:
+    return list(jobs.values(*by).annotate(count=Count("pk"), progress=Sum("progress")))
+
+
+def _progress(tallies: Iterable[dict[str, Any]]) -> Progress:
     counts = dict.fromkeys(Job.State.values, 0)
     done = 0.0
-    for row in jobs.values("state").annotate(count=Count("pk"), progress=Sum("progress")):
+    for row in tallies:
         counts[row["state"]] = row["count"]
         if row["state"] in (Job.State.RUNNING, Job.State.DONE):
             done += row["progress"]

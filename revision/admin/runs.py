@@ -1,11 +1,14 @@
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.admin.views.main import ChangeList
 from django.http import HttpRequest, HttpResponse
 
+from cogsite.jobs.models import Job
+from cogsite.jobs.queues import progress_by_subject
 from revision.admin.forms import RunForm, initial_from
 from revision.models import Run, Tryout
-from revision.runs import start_run
+from revision.runs import HELD_BACK, start_run
 from revision.tryouts import start_tryout
 from studies.access import Role
 from studies.admin import panels
@@ -19,8 +22,34 @@ LISTED_TRYOUTS = 5
 @admin.register(Run)
 class RunAdmin(ProjectScopedAdmin[Run]):
     project_path = "source__project"
-    list_display = ["output", "source", "network", "seed", "created_at"]
+    list_display = ["name", "state", "source", "versions", "network", "seed", "created_at"]
     list_select_related = ["output", "source"]
+
+    def get_changelist_instance(self, request: HttpRequest) -> ChangeList:
+        listing = super().get_changelist_instance(request)
+        progress = progress_by_subject([run.output.job_subject for run in listing.result_list])
+        for run in listing.result_list:
+            run.progress = progress[run.output.job_subject]
+        return listing
+
+    @admin.display(ordering="output__name")
+    def name(self, run: Run) -> str:
+        return str(run)
+
+    def state(self, run: Any) -> str:
+        progress, counts = run.progress, run.progress.counts
+        done = counts[Job.State.DONE]
+        if done == progress.total:
+            return "Finished"
+        if progress.unfinished:
+            word = "Running" if done or counts[Job.State.RUNNING] else "Waiting"
+        else:
+            word = "Cancelled" if counts[Job.State.CANCELLED] else f"{counts[Job.State.FAILED]:,} failed"
+        return f"{word}, {done:,} of {progress.total:,} done"
+
+    @admin.display(description="conditions")
+    def versions(self, run: Run) -> str:
+        return ", ".join(run.conditions)
 
     def has_delete_permission(self, request: HttpRequest, obj: Run | None = None) -> bool:
         # A run goes with its sets, from their page.
@@ -53,7 +82,7 @@ def collection_panel(collection: Collection) -> dict[str, Any]:
     tryouts = Tryout.objects.filter(photograph__collection=collection).select_related("photograph")
     return {
         "run": run,
-        "held_back": run and collection.sets.filter(dropped=True).exclude(note="").count(),
+        "held_back": run and collection.sets.filter(dropped=True, note__startswith=HELD_BACK).count(),
         "tryouts": tryouts[:LISTED_TRYOUTS],
     }
 

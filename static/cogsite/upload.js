@@ -30,8 +30,10 @@ input.after(folderButton);
 
 const showTable = () => {
   const wanted = form.elements.layout.value === "table";
-  form.querySelector("[data-field=table]").hidden = !wanted;
-  form.elements.table.disabled = !wanted;
+  for (const name of ["table", "image_names"]) {
+    form.querySelector(`[data-field=${name}]`).hidden = !wanted;
+    form.elements[name].disabled = !wanted;
+  }
 };
 form.addEventListener("change", showTable);
 showTable();

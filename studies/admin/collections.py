@@ -1,27 +1,36 @@
+from functools import partial
 from typing import Any
 
-from django.contrib import admin
+from django import forms
+from django.contrib import admin, messages
 from django.contrib.admin.views.main import ChangeList
 from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.cache import patch_cache_control
 
 from cogsite.jobs import queues
 from cogsite.jobs.models import Job
-from cogsite.wording import counted
-from studies import files
+from cogsite.wording import counted, name_some
+from studies import corrections, files, upload_problems
 from studies.access import Role, projects_of
 from studies.admin.base import ProjectScopedAdmin, action, edit_page, page
-from studies.admin.upload_form import MoreImagesForm, NewImagesForm
+from studies.admin.upload_form import MoreImagesForm, NewImagesForm, ReplacementForm
+from studies.collection_zip import download_images
 from studies.imaging.tagging import tagged_as_srgb
-from studies.models import Collection, Project, Study
-from studies.stimuli import in_display_order, set_dropped, with_sizes
-from studies.uploads import start_upload
+from studies.models import Collection, Project, Stimulus, StimulusSet, Study
+from studies.stimuli import in_display_order, rename, set_dropped, with_sizes
+from studies.uploads import start_replacement, start_upload
 
 SETS_PER_PAGE = 24
 IMAGES_PER_PAGE = 96
+PROBLEMS_SHOWN = 500
+NAMES_IN_A_NOTE = 12
+
+
+class NameForm(forms.Form):
+    name = forms.CharField(max_length=160)
 
 
 @admin.register(Collection)
@@ -42,6 +51,12 @@ class CollectionAdmin(ProjectScopedAdmin[Collection]):
     def sets_in_it(self, collection: Any) -> int:
         return collection.set_count
 
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        if request.method == "POST":
+            # Or a run could start between the look at the obstacles and the deletion.
+            objs[0].lock()
+        return super().get_deleted_objects(objs, request)
+
     def losses(self, obj: Collection) -> list[str]:
         return [counted(obj.stimuli.count(), "image")]
 
@@ -50,13 +65,14 @@ class CollectionAdmin(ProjectScopedAdmin[Collection]):
             Q(blocks__collection=obj) | Q(blocks__examples__stimulus__collection=obj)
         ).distinct()
         revised = obj.project.collections.filter(stimuli__parent__collection=obj).distinct()
-        # A run that is under way may store its first revision at any moment.
-        running = [each for each in Collection.objects.filter(run__source=obj) if each.is_filling]
+        # A run with no set yet may store one at any moment, or be tried again.
+        running = obj.project.collections.filter(run__source=obj)
         return [f"“{user}” uses these images." for user in dict.fromkeys([*studies, *revised, *running])]
 
     def create(self, request: HttpRequest) -> HttpResponse:
         def start(project: Project, name: str, **upload: Any) -> Collection:
-            return start_upload(collection=Collection(project=project, name=name), **upload).collection
+            collection = Collection(project=project, name=name)
+            return start_upload(collection=collection, by=str(request.user), **upload).collection
 
         return self.form_page(
             request,
@@ -70,15 +86,17 @@ class CollectionAdmin(ProjectScopedAdmin[Collection]):
 
     @edit_page("upload/")
     def upload(self, request: HttpRequest, collection: Collection) -> HttpResponse:
-        last = collection.uploads.first()
+        last = collection.uploads.filter(replaces=None).only("layout", "collection").first()
         return self.form_page(
             request,
             MoreImagesForm,
-            lambda **upload: start_upload(collection=collection, **upload).collection,
+            lambda **upload: start_upload(collection=collection, by=str(request.user), **upload).collection,
             collection,
             initial={"layout": last.layout} if last else {},
             template="admin/studies/upload.html",
             title="Add images",
+            intro="A file for a set and condition that are here already replaces that image, unless real "
+            "participants have started a study that shows it.",
             button="Upload",
         )
 
@@ -90,7 +108,11 @@ class CollectionAdmin(ProjectScopedAdmin[Collection]):
         singles = Paginator(collection.stimuli.filter(set=None), IMAGES_PER_PAGE).get_page(
             request.GET.get("images")
         )
-        uploads = list(collection.uploads.defer("table", "files")[:1])
+        kept_images = collection.kept_stimuli.count()
+        # One that was tried again counts from then.
+        last = collection.uploads.defer("table", "files", "problems").order_by("-job__queued_at").first()
+        told = last if last and not last.dismissed else None
+        problems = upload_problems.outstanding(collection)
         return self.render(
             request,
             "admin/studies/collection.html",
@@ -102,8 +124,81 @@ class CollectionAdmin(ProjectScopedAdmin[Collection]):
             kept_sets=collection.kept_sets.count(),
             progress=queues.progress_of(collection.jobs),
             failures=collection.jobs.filter(state=Job.State.FAILED)[:20],
-            uploaded=bool(uploads),
-            problems=[problem for upload in uploads for problem in upload.problems],
+            has_kept=bool(kept_images),
+            has_dropped=kept_images < collection.stimuli.count(),
+            uploaded=collection.uploads.filter(replaces=None).exists(),
+            problems=problems[:PROBLEMS_SHOWN],
+            more_problems=len(problems[PROBLEMS_SHOWN:]),
+            last_upload=told,
+            notes=[
+                (heading, name_some(names, NAMES_IN_A_NOTE))
+                for heading, names in (told.notes if told else {}).items()
+            ],
+        )
+
+    @edit_page("rename/")
+    def rename(self, request: HttpRequest, collection: Collection) -> HttpResponse:
+        return self.form_page(
+            request,
+            NameForm,
+            partial(rename, collection),
+            collection,
+            initial={"name": collection.name},
+            title="Rename this collection",
+        )
+
+    @page("images.zip")
+    def download(self, request: HttpRequest, collection: Collection) -> HttpResponseBase:
+        return download_images(collection, with_dropped=request.GET.get("dropped") == "true")
+
+    @edit_page("images/<int:image>/replace/")
+    def replace_image(self, request: HttpRequest, collection: Collection, image: int) -> HttpResponse:
+        stimulus = get_object_or_404(collection.stimuli, pk=image)
+
+        def start(file: Any) -> str:
+            start_replacement(image=stimulus, file=file, by=str(request.user))
+            return _back(request, collection)
+
+        return self.form_page(
+            request,
+            ReplacementForm,
+            start,
+            collection,
+            template="admin/studies/change_images.html",
+            title=f"Replace “{stimulus}”",
+            button="Replace",
+            stimuli=[stimulus],
+            replacing=stimulus,
+            obstacles=corrections.obstacles_to_replacing(stimulus),
+            back=_back(request, collection),
+        )
+
+    @edit_page("images/<int:image>/delete/")
+    def delete_image(self, request: HttpRequest, collection: Collection, image: int) -> HttpResponse:
+        return self._deleting_page(request, get_object_or_404(collection.stimuli, pk=image))
+
+    @edit_page("sets/<int:key>/delete/")
+    def delete_set(self, request: HttpRequest, collection: Collection, key: int) -> HttpResponse:
+        return self._deleting_page(request, get_object_or_404(collection.sets, pk=key))
+
+    def _deleting_page(self, request: HttpRequest, row: Stimulus | StimulusSet) -> HttpResponse:
+        def delete() -> str:
+            corrections.delete(row, by=str(request.user))
+            messages.success(request, f"Deleted “{row}”.")
+            return _back(request, row.collection)
+
+        return self.form_page(
+            request,
+            forms.Form,
+            delete,
+            row.collection,
+            template="admin/studies/change_images.html",
+            title=f"Delete {'the set ' * isinstance(row, StimulusSet)}“{row}”?",
+            button="Yes, delete it",
+            stimuli=in_display_order(corrections.images_of(row)),
+            obstacles=corrections.obstacles_to_deleting(row),
+            back=_back(request, row.collection),
+            replacing=False,
         )
 
     @page("images/<int:image>/<str:size>", cacheable=True)
@@ -121,7 +216,11 @@ class CollectionAdmin(ProjectScopedAdmin[Collection]):
         key = request.POST.get(kind, "")
         row = get_object_or_404(rows, pk=key if key.isdecimal() else 0)
         set_dropped(row, "restore" not in request.POST)
-        return redirect(f"{collection.get_absolute_url()}?{request.GET.urlencode()}#{kind}-{row.pk}")
+        return redirect(f"{_back(request, collection)}#{kind}-{row.pk}")
+
+    @action
+    def dismiss(self, request: HttpRequest, collection: Collection) -> None:
+        upload_problems.dismiss(collection)
 
     @action
     def cancel(self, request: HttpRequest, collection: Collection) -> None:
@@ -130,3 +229,8 @@ class CollectionAdmin(ProjectScopedAdmin[Collection]):
     @action
     def retry(self, request: HttpRequest, collection: Collection) -> None:
         queues.retry(collection.jobs)
+
+
+def _back(request: HttpRequest, collection: Collection) -> str:
+    """To the page of its sets or images that the researcher came from."""
+    return f"{collection.get_absolute_url()}?{request.GET.urlencode()}"

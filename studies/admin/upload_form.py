@@ -4,6 +4,7 @@ from django import forms
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 
+from studies.admin.image_names import ImageNamesField
 from studies.imaging import limits
 from studies.models import Project, Upload
 
@@ -51,6 +52,7 @@ class MoreImagesForm(forms.Form):
         widget=forms.RadioSelect,
     )
     table = forms.FileField(required=False, help_text="CSV or xlsx, with a row for each image of each set.")
+    image_names = ImageNamesField()
 
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data
@@ -64,3 +66,7 @@ class NewImagesForm(MoreImagesForm):
     field_order = ["project", "name"]
     project = forms.ModelChoiceField(Project.objects.none(), empty_label=None)
     name = forms.CharField(label="Name for this collection", max_length=160, initial="Photographs")
+
+
+class ReplacementForm(forms.Form):
+    file = forms.FileField(label="The new image")

@@ -48,7 +48,7 @@ def unpack(name: str, file: BinaryIO) -> Iterator[Entry]:
     """A plain file itself, or a zip's members in natural order. A bad zip raises InputError at once."""
     path = _clean_path(name)
     size = file.seek(0, os.SEEK_END)
-    if not _is_zip(path):
+    if not is_zip(path):
         return iter([Entry(path, partial(_read_plain, file, size))])
 
     archive = _open_zip(file, size)
@@ -59,7 +59,7 @@ def unpack(name: str, file: BinaryIO) -> Iterator[Entry]:
     return (Entry(path, partial(_read_member, archive, member, path)) for path, member in members)
 
 
-def _is_zip(path: PurePosixPath) -> bool:
+def is_zip(path: PurePosixPath) -> bool:
     # By name, because a spreadsheet is a zip inside too.
     return path.suffix.lower() == ".zip"
 
@@ -138,7 +138,7 @@ def _read_plain(file: BinaryIO, size: int) -> bytes:
 
 
 def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, path: PurePosixPath) -> bytes:
-    if _is_zip(path):
+    if is_zip(path):
         raise InputError("A zip inside a zip is not unpacked. Upload it on its own.")
     if member.file_size > limits.MAX_IMAGE_BYTES:
         raise InputError(limits.FILE_TOO_LARGE)

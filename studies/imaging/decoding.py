@@ -1,6 +1,8 @@
 """An image file as a browser shows it: upright, sRGB and opaque, at display size."""
 
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,9 +38,21 @@ class Decoded:
 
 def decode(data: bytes) -> Decoded:
     """Decode the first or primary frame, or raise InputError with the reason and the fix."""
+    with _naming_damage():
+        return _decode(data)
+
+
+def check_is_image(data: bytes) -> None:
+    """Raise InputError as `decode` would over the file's header."""
+    with _naming_damage():
+        open_image(data)
+
+
+@contextmanager
+def _naming_damage() -> Iterator[None]:
     try:
         with within_memory():
-            return _decode(data)
+            yield
     except InputError:
         raise
     except Exception as error:

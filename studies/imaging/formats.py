@@ -18,6 +18,7 @@ TiffImagePlugin.READ_LIBTIFF = True
 
 # Pillow's other decoders are little exercised, and one of them runs Ghostscript.
 ALLOWED_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF")
+IMAGE_SUFFIXES = {suffix for suffix, kind in Image.registered_extensions().items() if kind in ALLOWED_FORMATS}
 
 EXPORT_ADVICE = "Export it as JPEG, PNG or TIFF."
 CAMERA_RAW = f"This is a camera RAW file, which has to be developed first. {EXPORT_ADVICE}"

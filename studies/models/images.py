@@ -53,11 +53,18 @@ class StimulusSet(models.Model):
 
     MIN_SIZE = 2
     MAX_SIZE = 8
+    # The key of a fault that no single file puts right.
+    AS_A_WHOLE = ""
+    LACKS = "This set lacks {}."
 
     collection = models.ForeignKey(Collection, models.CASCADE, related_name="sets")
     name = models.CharField(max_length=255)
     dropped = models.BooleanField(default=False)
     note = models.TextField(blank=True)
+    # By folded condition, what is wrong with it. `studies.stimuli.settle` works out the two above.
+    faults = models.JSONField(default=dict)
+    # A researcher's own decision, which outranks the faults.
+    wanted = models.BooleanField(null=True)
 
     class Meta:
         ordering = ["pk"]
@@ -65,6 +72,12 @@ class StimulusSet(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def awaited_file(self, condition: str) -> str:
+        """The path of the file that it lacks for a folded condition, if it does."""
+        start, end = self.LACKS.split("{}")
+        fault = self.faults.get(condition, "")
+        return fault.removeprefix(start).removesuffix(end) if fault.startswith(start) else ""
 
     @classmethod
     def size_problem(cls, size: int) -> str:
@@ -95,6 +108,8 @@ class Stimulus(models.Model):
     parent = models.ForeignKey("self", models.RESTRICT, null=True, related_name="revisions")
     recipe = models.JSONField(null=True)
     note = models.CharField(max_length=255, blank=True)
+    # The id of the upload that brought it, so that retrying an earlier one undoes no correction.
+    from_upload = models.PositiveBigIntegerField(null=True)
 
     class Meta:
         verbose_name = "image"
@@ -124,8 +139,22 @@ class Upload(models.Model):
     files = models.JSONField()
     # [path, set, condition] from the researcher's table.
     table = models.JSONField(default=list)
-    # [path, reason] for everything that was left out.
+    # What was made of that table, the researcher's word on its names, and how they were matched.
+    account = models.JSONField(null=True)
+    image_names = models.JSONField(default=dict)
+    matches = models.JSONField(null=True)
+    # The id of the image whose place its one file takes.
+    replaces = models.PositiveBigIntegerField(null=True)
+    # [set, condition, digest] of images that were deleted or replaced before it had finished.
+    withdrawn = models.JSONField(default=list)
+    # [path, reason] for everything that was left out, and the paths that later uploads have dealt with.
     problems = models.JSONField(default=list)
+    resolved = models.JSONField(default=list)
+    # From a heading to the names of images or sets, for what it did that might surprise.
+    notes = models.JSONField(default=dict)
+    # Whether the collection's page no longer shows those.
+    dismissed = models.BooleanField(default=False)
+    by = models.CharField(max_length=150, blank=True)
     job = models.OneToOneField(Job, models.CASCADE, null=True)
 
     class Meta:

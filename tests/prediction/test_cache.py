@@ -4,7 +4,7 @@ import pytest
 from analysis.features.cache import FeatureCache
 from analysis.installed_cache import cache_file
 from studies.models import Collection
-from tests.builders import admin_url, make_images
+from tests.builders import admin_url, make_images, picture, run_jobs, upload
 
 VECTOR = np.arange(5000, dtype=np.float32)
 
@@ -43,6 +43,17 @@ def test_features_go_with_the_last_copy_of_their_image(admin, project, cache):
     assert list(cache.get("miniature", digests)) == [digests[3]]
     cache.forget(digests)
     assert VECTOR[2500:2510].tobytes() not in cache.path.read_bytes()
+
+
+def test_features_go_with_an_image_that_is_deleted_or_replaced(admin, project, cache):
+    images = make_images(project, 3)
+    deleted, replaced, kept = images.stimuli.all()
+    digests = [each.content_hash for each in (deleted, replaced, kept)]
+    cache.put({("miniature", digest): VECTOR for digest in digests})
+    admin.post(admin_url(images, "delete_image", deleted.pk), {"post": ""})
+    admin.post(admin_url(images, "replace_image", replaced.pk), {"file": upload("new.png", picture())})
+    run_jobs()
+    assert list(cache.get("miniature", digests)) == [kept.content_hash]
 
 
 def test_a_damaged_cache_does_not_stop_a_deletion(admin, project, cache, caplog):

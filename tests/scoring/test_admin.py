@@ -17,7 +17,7 @@ from tests.builders import admin_url, finished, make_images, run_jobs, upload
 
 
 def downloaded(admin, collection):
-    response = admin.get(admin_url(collection, "images_to_score"))
+    response = admin.get(admin_url(collection, "download"), {"dropped": "true"})
     return zipfile.ZipFile(io.BytesIO(b"".join(response.streaming_content)))
 
 
@@ -38,12 +38,13 @@ def test_scores_a_table_made_from_the_download_and_repeats_it(admin, triples):
         triples.sets.filter(pk=row.pk).update(name=name, dropped=name == "kept out")
     archive = downloaded(admin, triples)
     assert len({name.casefold() for name in archive.namelist()}) == 12
-    assert all(name.count("/") == 1 and not name.startswith(".") for name in archive.namelist())
+    names = [name.removeprefix("dropped/") for name in archive.namelist()]
+    assert all(name.count("/") == 1 and not name.startswith(".") for name in names)
     rows = [f"{name},{Image.open(archive.open(name)).getpixel((0, 0))[0]}" for name in archive.namelist()]
     table = upload("red.csv", "\n".join(["file,red", *rows]).encode())
 
     assert admin_url(triples, "score") in admin.get(triples.get_absolute_url()).text
-    assert admin_url(triples, "images_to_score") in admin.get(admin_url(triples, "score")).text
+    assert admin_url(triples, "download") in admin.get(admin_url(triples, "score")).text
     analysis = finished(post(admin, triples, table=table))
     (red,) = analysis.summary["measures"]
     assert [(row["images"], row["mean"]) for row in red["means"]] == [(3, 30), (3, 220), (3, 30)]
@@ -119,7 +120,7 @@ def test_nothing_crosses_projects(admin, client, triples):
     foreign = trained(create_project(name="Other", owner=stranger), b"predictor")
     assert "predictors" in post(admin, triples, predictors=[foreign.pk]).context["form"].errors
     client.force_login(stranger)
-    for page in ("score", "images_to_score"):
+    for page in ("score", "download"):
         assert client.get(admin_url(triples, page)).status_code == 404
 
 

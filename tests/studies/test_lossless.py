@@ -48,7 +48,7 @@ def uploaded(project, sources):
 
 
 def downloaded(admin, collection):
-    archive = zipfile.ZipFile(io.BytesIO(admin.get(admin_url(collection, "images_to_score")).getvalue()))
+    archive = zipfile.ZipFile(io.BytesIO(admin.get(admin_url(collection, "download")).getvalue()))
     return {name: archive.read(name) for name in archive.namelist()}
 
 

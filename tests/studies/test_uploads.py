@@ -151,7 +151,7 @@ def test_deleting_a_project_removes_its_files(send, admin, project):
 
 def test_two_scenes_with_one_name_are_not_merged(send):
     members = {"day/01/a.png": picture(1), "day/01/b.png": picture(2), "night/01/a.png": picture(3)}
-    assert contents(send(upload("z.zip", zipped(members)), layout="set_folders")) == {}
+    assert contents(send(upload("z.zip", zipped(members)), layout="set_folders")) == {"day/01": ["a", "b"]}
 
 
 def test_a_later_upload_keeps_the_spelling_of_conditions(send, admin):
