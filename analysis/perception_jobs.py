@@ -63,14 +63,7 @@ def rename_factors(analysis: Analysis, names: Mapping[str, str]) -> Analysis:
         plan = replace(plan, settings=replace(plan.settings, factor_names=renamed))
     else:
         plan = replace(plan, model=text)
-    return start_model(
-        analysis.kind,
-        plan,
-        project=analysis.project,
-        title=analysis.title,
-        step="factors renamed",
-        sources=analysis.sources,
-    )
+    return _vary(analysis, plan, step="factors renamed")
 
 
 def refit_with_zero_variances(analysis: Analysis) -> Analysis:
@@ -78,14 +71,7 @@ def refit_with_zero_variances(analysis: Analysis) -> Analysis:
         raise InputError("This model has no negative variance to fix.")
     plan = plan_of(analysis)
     plan = replace(plan, settings=replace(plan.settings, fix_negative_variances=True))
-    return start_model(
-        analysis.kind,
-        plan,
-        project=analysis.project,
-        title=analysis.title,
-        step="variances fixed at zero",
-        sources=analysis.sources,
-    )
+    return _vary(analysis, plan, step="variances fixed at zero")
 
 
 def refit_on_current_data(analysis: Analysis) -> Analysis:
@@ -118,6 +104,12 @@ def refit_on_current_data(analysis: Analysis) -> Analysis:
         base=analysis,
         sources=sources,
     )
+
+
+def _vary(analysis: Analysis, plan: Plan, *, step: str) -> Analysis:
+    """Another model of the same data."""
+    same = {name: getattr(analysis, name) for name in ("project", "title", "sources")}
+    return start_model(analysis.kind, plan, step=step, **same)
 
 
 def _plan(analysis: Analysis, inputs: Files) -> Plan:

@@ -19,12 +19,15 @@ from cogsite.api.jobs import JobSerializer
 from cogsite.api.studies import StudyRoute, Whose
 from studies.access import Role
 from studies.blocks import TYPES
+from studies.exports import test_visits
 from studies.exports.answers import Selection
 from studies.exports.bundle import names_with_data
 from studies.exports.download import download
 from studies.models import Project, Study
 
-EXPORT_NAME = OpenApiParameter("name", location="path", enum=[*names_with_data(set(TYPES)), "all.zip"])
+EXPORT_NAME = OpenApiParameter(
+    "name", location="path", enum=[*names_with_data(set(TYPES)), test_visits.NAME, "all.zip"]
+)
 
 
 class AnalysisSerializer(serializers.ModelSerializer[Analysis]):
