@@ -13,6 +13,7 @@ from analysis.rankings import analyse_rankings
 from analysis.reports.pages import p_value, percent
 from cogsite.errors import InputError
 from studies.cells import guard_cell
+from studies.imaging.tagging import tagged_as_srgb
 
 TABLES = ["ratios", "chance_tests", "pairwise", "worths", "position_bias", "sets"]
 FIGURES = ["ratios", "pairwise", "worths", "position_bias"]
@@ -97,7 +98,7 @@ def test_report_needs_no_other_file(rehearsal):
     page = rehearsal["report.html"].decode()
     assert {url[:11] for url in re.findall(r'(?:src|href)="([^"]*)', page)} == {"data:image/"}
     assert not re.search(r"<script|<link|url\(|@import", page)
-    assert page.count(f"data:image/jpeg;base64,{base64.b64encode(b'picture').decode()}") == 1
+    assert page.count(f"data:image/jpeg;base64,{base64.b64encode(tagged_as_srgb(b'picture')).decode()}") == 1
 
 
 def test_names_stay_text(awkward):

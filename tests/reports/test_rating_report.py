@@ -1,3 +1,4 @@
+import base64
 import io
 import json
 
@@ -9,6 +10,7 @@ from django.core.management import call_command
 from analysis.management.commands.analyse import Command
 from analysis.ratings import analyse_ratings
 from cogsite.errors import InputError
+from studies.imaging.tagging import tagged_as_srgb
 
 
 def export():
@@ -65,7 +67,7 @@ def test_the_page_leads_with_the_difference_and_escapes_names(files):
     difference = frame(files["conditions.csv"])["difference"].item()
     assert f"“cog_plus” was rated {difference:.2f} points higher than “original”" in page
     assert "1 excluded participant" in page
-    assert "data:image/jpeg;base64,cGljdHVyZQ==" in page
+    assert f"data:image/jpeg;base64,{base64.b64encode(tagged_as_srgb(b'picture')).decode()}" in page
     assert "<b>" not in page
 
 
