@@ -5,8 +5,8 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import resolve
 
 from studies.imaging import limits
-from studies.participant.api import MAX_BODY_BYTES
 
+MAX_PARTICIPANT_BYTES = 300_000
 MAX_REQUEST_BYTES = limits.MAX_UNZIPPED_BYTES
 
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -18,9 +18,9 @@ def serve_participants(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         if not request.path_info.startswith("/api/participant/"):
             return get_response(request)
-        if _declared_size(request) > MAX_BODY_BYTES:
+        if _declared_size(request) > MAX_PARTICIPANT_BYTES:
             return JsonResponse(
-                {"detail": f"A request can have at most {MAX_BODY_BYTES:,} bytes."}, status=413
+                {"detail": f"A request can have at most {MAX_PARTICIPANT_BYTES:,} bytes."}, status=413
             )
         match = resolve(request.path_info, "studies.participant.urls")
         return match.func(request, **match.kwargs)

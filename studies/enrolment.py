@@ -5,12 +5,14 @@ from functools import partial
 from importlib import import_module
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from cogsite.prepared import Prepared
 from studies import coverage, design, places
 from studies.blocks import TYPES
 from studies.erasure import fingerprint
-from studies.models import Block, Incident, Participant, Slot, Study, Trial
+from studies.models import Block, Erasure, Incident, Participant, Slot, Study, Trial
 from studies.recruitment import PLATFORMS
 from studies.recruitment.base import Identity, Refused
 
@@ -62,9 +64,9 @@ def enrol(
 
 def _recognise(study: Study, identity: Identity, browser_key: str) -> tuple[Identity, Participant | None]:
     """Who this is, given the visits that were marked as tests, and their enrolment if they have one."""
-    visits = study.participants.filter(
-        kind__in=[identity.kind, Kind.TEST], platform=identity.platform, external_id=identity.external_id
-    )
+    visits = _visits(study.pk, identity.kind, identity.platform, identity.external_id)
+    for visit in visits:
+        visit.study = study
     if own := next((visit for visit in visits if visit.kind == identity.kind), None):
         return identity, own
     # Elsewhere, a number that was tried out may be a real person's ID next.
@@ -78,9 +80,21 @@ def _recognise(study: Study, identity: Identity, browser_key: str) -> tuple[Iden
     return identity, None
 
 
+@Prepared
+def _visits(study: int, kind: str, platform: str, external_id: str) -> QuerySet[Participant]:
+    return Participant.objects.filter(
+        study=study, kind__in=[kind, Kind.TEST], platform=platform, external_id=external_id
+    )
+
+
+@Prepared
+def _erasures(study: int, fingerprint: str) -> QuerySet[Erasure]:
+    return Erasure.objects.filter(study=study, fingerprint=fingerprint)
+
+
 def _check_admission(study: Study, identity: Identity) -> None:
     if identity.kind == Kind.REAL:
-        if study.erasures.filter(fingerprint=fingerprint(study, identity.platform, identity.external_id)):
+        if _erasures(study.pk, fingerprint(study, identity.platform, identity.external_id)):
             raise Refused("withdrawn")
         # Such a platform has promised this person a place, knowing of a return that we cannot see.
         promised = PLATFORMS[study.platform].sends_replacements

@@ -5,6 +5,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 
+from cogsite.prepared import Prepared
 from studies.models.images import Collection, Stimulus
 from studies.models.projects import Project
 from studies.quality.settings import default_rules
@@ -101,7 +102,10 @@ class Study(models.Model):
     @cached_property
     def ordered_blocks(self) -> list["Block"]:
         """Read once for each participant's request. Code that changes blocks uses `blocks`."""
-        return list(self.blocks.all())
+        blocks = _blocks_of(self.pk)
+        for block in blocks:
+            block.study = self
+        return blocks
 
     @property
     def is_frozen(self) -> bool:
@@ -165,3 +169,8 @@ class Change(models.Model):
 
     def __str__(self) -> str:
         return self.text
+
+
+@Prepared
+def _blocks_of(study: int) -> models.QuerySet[Block]:
+    return Block.objects.filter(study=study)

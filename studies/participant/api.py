@@ -10,15 +10,15 @@ from typing import Any
 import msgspec
 from django.core.exceptions import ObjectDoesNotExist
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
-from django.shortcuts import get_object_or_404
 from django.utils.crypto import constant_time_compare
 
 from cogsite.errors import InputError
+from cogsite.prepared import Prepared
 from studies import answering, erasure, monitoring
 from studies.blocks import TYPES
 from studies.enrolment import enrol
 from studies.imaging.tagging import tagged_as_srgb
-from studies.links import site_url
+from studies.links import linked_study, site_url
 from studies.models import Participant, Participants, Study, Trial
 from studies.participant import messages, passes
 from studies.participant.describing import (
@@ -31,7 +31,6 @@ from studies.participant.identity import identify
 from studies.participant.pace import too_many_from
 from studies.recruitment.base import Identity, Outcome, Refused
 
-MAX_BODY_BYTES = 300_000
 MAX_TRIAL_NUMBER = 1_000_000
 
 View = Callable[..., HttpResponse]
@@ -46,10 +45,8 @@ def endpoint(method: str, message: type[msgspec.Struct]) -> Callable[[Callable[.
         def respond(request: HttpRequest, **arguments: Any) -> HttpResponse:
             if request.method != method:
                 return HttpResponseNotAllowed([method])
-            if len(body := request.read(MAX_BODY_BYTES + 1)) > MAX_BODY_BYTES:
-                return _json({"detail": f"A request can have at most {MAX_BODY_BYTES:,} bytes."}, 413)
             try:
-                result = view(request, decoder.decode(body or b"{}"), **arguments)
+                result = view(request, decoder.decode(request.read() or b"{}"), **arguments)
             except (msgspec.DecodeError, UnicodeError, RecursionError, InputError) as error:
                 return _json({"detail": str(error)}, 400)
             except ObjectDoesNotExist:
@@ -64,7 +61,7 @@ def endpoint(method: str, message: type[msgspec.Struct]) -> Callable[[Callable[.
 
 @endpoint("POST", messages.Enrolment)
 def enrolment(request: HttpRequest, message: messages.Enrolment, link_key: str) -> dict[str, Any]:
-    study = get_object_or_404(Study, link_key=link_key)
+    study = linked_study(link_key)
     parameters = {name: value.strip() for name, value in message.parameters.items()}
     reply: dict[str, Any] = {}
     first_position = 0
@@ -103,7 +100,7 @@ def enrolment(request: HttpRequest, message: messages.Enrolment, link_key: str) 
 @endpoint("POST", messages.Leaving)
 def leave(request: HttpRequest, message: messages.Leaving, link_key: str) -> dict[str, Any]:
     """For someone who goes before enrolling. Only a count is kept."""
-    study = get_object_or_404(Study, link_key=link_key)
+    study = linked_study(link_key)
     if message.count and study.state == Study.State.OPEN and not too_many_from(request):
         monitoring.count_departure(study, message.outcome)
     return describe_departure(study, Outcome(message.outcome))
@@ -148,7 +145,7 @@ def finish(request: HttpRequest, message: messages.Nothing) -> dict[str, Any]:
 
 @endpoint("POST", messages.Withdrawal)
 def withdraw(request: HttpRequest, message: messages.Withdrawal) -> dict[str, Any]:
-    participant = _token_holder(request).first()
+    participant = next(iter(_holders_of(_token(request))), None)
     # Anyone who guesses a platform ID gets its token, so erasing takes the first browser's secret too.
     if participant and not constant_time_compare(message.browser_key, participant.browser_key):
         return {"erased": False}
@@ -162,11 +159,14 @@ def _token(request: HttpRequest) -> str:
 
 
 def _participant(request: HttpRequest) -> Participant:
-    return get_object_or_404(_token_holder(request))
+    if not (found := _holders_of(_token(request))):
+        raise Http404
+    return found[0]
 
 
-def _token_holder(request: HttpRequest) -> Participants:
-    return Participant.objects.filter(token=_token(request)).exclude(study__state=Study.DELETED)
+@Prepared
+def _holders_of(token: str) -> Participants:
+    return Participant.objects.filter(token=token).exclude(study__state=Study.DELETED)
 
 
 def _trial(request: HttpRequest, number: int) -> Trial:
