@@ -1,6 +1,6 @@
 """Coroutines that go on in whichever thread resumes them, and hold no thread while they wait.
 
-With asyncio, every step would also wake the event loop's thread, which made an answer cost a fifth more.
+With asyncio, every step would also wake the event loop's thread, which made an answer cost a tenth more.
 """
 
 import threading
