@@ -114,7 +114,8 @@ def settle_layout(table: Table, *, single: bool) -> None:
         if len(columns) > 1:
             raise InputError(
                 f"{table.name} has a row for each rating, and numbers in {name_some(columns)}. "
-                f"Say which column holds the ratings{how('column', f'{columns[0]}=rating')}."
+                f"Say which column holds the ratings{how('column', f'{columns[0]}=rating')}, or that it "
+                f"has {RATINGS.layouts[RATERS]}{how('layout', RATERS)}."
             )
         table.roles[columns[0]] = "rating"
         refuse_ignoring(table, COUNTS, "counts")

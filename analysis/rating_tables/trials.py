@@ -13,14 +13,21 @@ from studies.tables.programs import JSPSYCH, PSYCHOPY
 from studies.tables.table import Table
 from studies.tables.text import IMAGE_FILE
 
+_TAG = re.compile(r"<(?:p|div|img|h[1-6])[ >]")
 _IMAGE_TAG = re.compile(r"""<img\b[^<>]{0,500}?\bsrc\s*=\s*["']?([^"'<>]+?)["'>]""", re.IGNORECASE)
 
 
 def keep_image_trials(table: Table) -> None:
     image = table.column("image")
-    if table.program not in (JSPSYCH, PSYCHOPY) or not image:
+    if not image:
         return
-    names = {cell: _image_in(cell) for cell in table.cells[image].unique()}
+    stimuli = table.cells[image].unique()
+    # jsPsych's own columns may have been deleted, but its stimuli are still HTML.
+    if not table.program and any(_TAG.search(cell) for cell in stimuli):
+        table.program = JSPSYCH
+    if table.program not in (JSPSYCH, PSYCHOPY):
+        return
+    names = {cell: _image_in(cell) for cell in stimuli}
     table.cells = table.cells.assign(**{image: table.cells[image].map(names).astype(object)})
     files = table.program == JSPSYCH and any(map(IMAGE_FILE.search, names.values()))
     shown = table.where(image, IMAGE_FILE.search if files else lambda c: not is_missing(c) and c[0] != "<")

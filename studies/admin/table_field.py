@@ -192,7 +192,6 @@ def _shown(posted: PostedTable, held: HeldTable, without: tuple[str, ...]) -> di
         "refused": posted.refused,
         "account": account.described() if account.rows and not posted.refused else None,
         "fields": fields,
-        "open": posted.refused or bool(entries.keys() - {_CHOSEN_ROLES}),
         "columns": columns,
         "more_columns": len(account.columns) - len(columns),
         "ends": [rows for rows in (account.first_rows, account.last_rows) if rows],

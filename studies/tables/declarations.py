@@ -79,7 +79,7 @@ class Declarations:
             layout=last["layout"],
             roles=roles | dict.fromkeys(given["ignore"], IGNORE),
             scales=dict(map(_scale, given["scale"])),
-            no_answer=_grouped([_about_attribute(text) for text in given["no_answer"]]),
+            no_answer=_grouped([pair for text in given["no_answer"] for pair in _codes(text)]),
             answers=dict(map(_answer, given["answer"])),
             decimal=last["decimal"],
             keep_rows=_grouped([_pair("keep_rows", text) for text in given["keep_rows"]]),
@@ -133,6 +133,15 @@ def _pair(option: str, text: str) -> tuple[str, str]:
 def _about_attribute(text: str) -> tuple[str, str]:
     name, _, value = text.rpartition("=")
     return name.strip(), value.strip().replace("\N{MINUS SIGN}", "-")
+
+
+def _codes(text: str) -> list[tuple[str, str]]:
+    """Numbers may be listed, as in "-99, -77". Words may have commas of their own."""
+    attribute, value = _about_attribute(text)
+    listed = re.split(r"[,;]?\s+|;|,(?=-)", value)
+    return [
+        (attribute, code) for code in (listed if all(re.fullmatch(_NUMBER, c) for c in listed) else [value])
+    ]
 
 
 def _grouped(pairs: list[tuple[str, str]]) -> dict[str, tuple[str, ...]]:

@@ -14,6 +14,7 @@ from studies.tables.text import is_missing
 
 _MARK_NAMES = {".": "point", ",": "comma"}
 _PLAIN = str.maketrans({"\N{MINUS SIGN}": "-", "\N{NARROW NO-BREAK SPACE}": " ", "\N{THIN SPACE}": " "})
+_PLAIN |= {0xFF10 + digit: str(digit) for digit in range(10)}  # Full-width digits.
 _NUMBER = {
     mark: re.compile(
         rf"[+-]?(?:(?:[1-9]\d{{0,2}}(?:[{other} ']\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"

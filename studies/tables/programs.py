@@ -20,8 +20,9 @@ RATER_HEADERS = (
 _COLUMNS = {
     QUALTRICS: (
         r"(start|end|recorded) ?date|response ?id|duration.*seconds.*|distribution ?channel|user ?language",
-        r"status|ip ?address|progress|finished|recipient.*|external ?(data ?)?reference|location.*itude|q_.*"
-        r"|.*[_ ](first.click|last.click|page.submit|click.count)|.*_do(_.*)?|sc\d+",
+        r"ip ?address|progress|finished|recipient.*|external ?(data ?)?reference|location.*itude"
+        r"|q_(total|recaptcha|relevantid|ballot|duplicate|language|url).*"
+        r"|.*[_ ](first.click|last.click|page.submit|click.count)|.*_do(_.*)?|sc0",
     ),
     JSPSYCH: (
         r"trial_type|trial_index|time_elapsed|internal_node_id|plugin_version",
@@ -41,6 +42,7 @@ _QUALTRICS_UNUSED = {
     "test response": {"2", "survey test", "test"},
     "spam": {"8", "9", "12", "spam", "survey preview spam", "imported spam"},
 }
+_QUALTRICS_USED = {"", "0", "4", "16", "ip address", "normal", "imported", "offline"}
 _PROLIFIC_UNUSED = {
     "rejected": "rejected",
     "returned": "returned",
@@ -84,14 +86,19 @@ def leave_out_non_answers(table: Table) -> None:
     """Previews, tests, spam and unfinished responses in Qualtrics, and submissions that Prolific refused."""
     headers = {header_key(each): each for each in table.written if each not in table.declared_columns}
     if table.program == QUALTRICS:
+        known = _QUALTRICS_USED.union(*_QUALTRICS_UNUSED.values())
         for header in filter(None, map(headers.get, ("status", "distributionchannel"))):
-            for why, values in _QUALTRICS_UNUSED.items():
-                table.leave_out(table.cells[header].str.lower().isin(values), why)
-            table.ignore([header], "tells previews from answers")
+            values = table.cells[header].str.lower()
+            for why, unused in _QUALTRICS_UNUSED.items():
+                table.leave_out(values.isin(unused), why)
+            # A status that Qualtrics does not give was added by someone, and may be a rejection.
+            if values.isin(known).all() or header != headers.get("status"):
+                table.ignore([header], "tells previews from answers")
         if finished := headers.get("finished"):
             table.leave_out(
                 table.cells[finished].str.lower().isin(["false", "0", "falsch", "faux"]), "unfinished"
             )
-    elif (status := headers.get("status")) and not table.column("included"):
-        for value, why in _PROLIFIC_UNUSED.items():
-            table.leave_out(table.where(status, lambda cell, key=value: header_key(cell) == key), why)  # type: ignore[misc]
+    if (status := headers.get("status")) and not table.column("included"):
+        keys = table.cells[status].map({cell: header_key(cell) for cell in table.cells[status].unique()})
+        for key, why in _PROLIFIC_UNUSED.items():
+            table.leave_out(keys == key, why)

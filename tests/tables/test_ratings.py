@@ -121,6 +121,14 @@ ORDINARY = {
     "Qualtrics": qualtrics([f"{number:02}_Q1" for number in range(20)]),
     "Qualtrics' workbook headers": qualtrics(IMAGES, header_rows=1),
     "jsPsych": JSPSYCH.to_csv(index=False) + OTHER_SCREENS,
+    "jsPsych, trimmed": JSPSYCH[["stimulus", "subject_id", "response"]].to_csv(index=False)
+    + "<p>Go</p>,p1,0",
+    "Prolific's status in Qualtrics": with_sloppy("Status", "APPROVED", "RETURNED").assign(
+        StartDate=1, EndDate=2
+    ),
+    "a column for each rater, by attribute": GRID.assign(attribute="calm")
+    .reset_index()
+    .rename(columns=lambda name: name.replace("p", "judge")),
     "jsPsych's HTML": JSPSYCH.assign(stimulus='<img src="' + LONG["image"] + '"><p>How calm?</p>'),
     "jsPsych's surveys": JSPSYCH.assign(response='{"calm":' + LONG["rating"].astype(str) + "}"),
     "PsychoPy": PSYCHOPY.to_csv(index=False).replace("\n", ",\n") + ",,,,,,p1,59.9,\n",
@@ -134,7 +142,11 @@ def test_ordinary_files_need_no_declaration(kind):
 
 
 AMBIGUOUS = {
-    "code": (pd.concat([LONG, SLOPPY[:2].assign(rating=-77)]), "line 102: rating is -77", "--no-answer=-77"),
+    "code": (
+        pd.concat([LONG, SLOPPY[:2].assign(rating=-77)]),
+        "line 102: rating is -77",
+        "--no-answer=-99,-77",
+    ),
     "word": (pd.concat([LONG, SLOPPY[:1].assign(rating="skip")]), "not a number", "--no-answer skip"),
     "no opinion": (
         pd.concat([LONG, SLOPPY[:1].assign(rating="8 - Cannot tell")]),
