@@ -8,15 +8,16 @@ from hypothesis import strategies as st
 
 from cogsite.errors import InputError
 from studies.cells import guard_cell, unguard_cell
-from studies.tables import read_table, sheets
+from studies.tables import Role, Wanted, reading, sheets
 
 CLEAN = "set,file name\n001,café.jpg\nNA,None\n"
 ROWS = [["001", "café.jpg"], ["NA", "None"]]
 
 
-def read(data, **options):
+def read(data, required=("set", "file_name"), optional=()):
     data = data.encode() if isinstance(data, str) else data
-    return read_table(data, name="sets.csv", required=["set", "file_name"], **options)
+    roles = [Role(name, required=name in required) for name in (*required, *optional)]
+    return reading.read(data, name="sets.csv", wanted=Wanted(roles)).by_role()
 
 
 def workbook(**pages):
@@ -140,11 +141,9 @@ def test_guarded_text_comes_back(text):
 
 
 @pytest.mark.parametrize("opening", ["", "sep=,\n"])
-@pytest.mark.parametrize(
-    ("optional", "columns"), [(None, ["set", "file_name"]), (["set"], ["set"]), (["absent"], []), ((), [])]
-)
+@pytest.mark.parametrize(("optional", "columns"), [(["set"], ["set"]), (["absent"], []), ((), [])])
 def test_no_column_has_to_be_required(opening, optional, columns):
-    table = read_table((opening + CLEAN).encode(), name="sets.csv", required=[], optional=optional)
+    table = read(opening + CLEAN, required=[], optional=optional)
     assert table.shape == (len(ROWS), len(columns))
     assert list(table.columns) == columns
 
