@@ -45,12 +45,10 @@ def path_weights(
         f"This path is given again, as for several groups. Choose the rows{how('keep_rows', 'HEADER=VALUE')}."
     )
     refuse_rows(regressions, regressions["rhs"].duplicated().to_numpy(), name, ["lhs", "rhs"], problem)
-    sizes = (
-        to_numbers(regressions[["std_all"]], name=name, decimal=table.declared.decimal)["std_all"]
-        .abs()
-        .fillna(0)
-    )
-    paths = dict(zip(regressions["rhs"].str.casefold(), sizes, strict=True))
+    sizes = to_numbers(regressions[["std_all"]], name=name, decimal=table.declared.decimal)["std_all"].abs()
+    if unknown := list(regressions["rhs"][sizes.isna()]):
+        table.notes.append(f"The paths from {name_some(unknown)} have no estimate, and count as 0.")
+    paths = dict(zip(regressions["rhs"].str.casefold(), sizes.fillna(0), strict=True))
     available = f"The model has paths from {name_some(list(regressions['rhs']), 12)}."
     for group, named in factors.items():
         if group not in PAPER_WEIGHTS:

@@ -24,7 +24,7 @@ def refuse_ignored_columns(table: Table, rows: pd.DataFrame) -> None:
     """`rows` are the rankings as they were read, by line."""
     ranked = rows[[place for place in RANK_COLUMNS if place in rows]]
     unused = table.cells.loc[rows.index, table.undecided()]
-    if table.layout in (PLACES, PAIRS):
+    if len(rows) and table.layout in (PLACES, PAIRS):
         _refuse_other_results(table, ranked, unused)
     if not table.column("count"):
         refuse_ignoring(table, COUNTS, "counts", role="count")
@@ -41,6 +41,8 @@ def _refuse_other_results(table: Table, ranked: pd.DataFrame, unused: pd.DataFra
     grid, naming, pairs = ranked.to_numpy(), [], ranked.shape[1] == 2
     for header in unused.columns:
         cells, words = unused[header], set(header_words(header))
+        if not (words & (_RANKS | _TIES | _WINNERS) or cells.iloc[0] in ("", *grid[0])):
+            continue
         same = (grid == cells.to_numpy()[:, None])[cells != ""]
         if not len(same) or same.all(axis=0).any() or words & _TIMES:
             continue

@@ -10,12 +10,13 @@ from analysis.stats.responses import SHOWN_COLUMNS, TRUE_OR_FALSE, refuse_rows
 from cogsite.errors import InputError
 from cogsite.wording import name_some
 from studies.tables import header_key, how, is_missing
+from studies.tables.numbers import plain_number
 from studies.tables.reading import no_column
 from studies.tables.table import Table
 from studies.tables.text import header_words
 from studies.tables.values import as_number
 
-_TIE = re.compile(r"0?[.,]50*|=|tied?|draw|same|equal|both|neither|no preference", re.IGNORECASE)
+_TIE = re.compile(r"0\.5|=|tied?|draw|same|equal|both|neither|no preference")
 
 
 def read_pairs(table: Table) -> pd.DataFrame:
@@ -25,7 +26,7 @@ def read_pairs(table: Table) -> pd.DataFrame:
     sides = [table.columns(side)[0] for side in pair_roles(table)]
     a, b, choice = (table.cells[each] for each in (*sides, header))
     names_item = (role == "winner") & (choice != "") & ((choice == a) | (choice == b))
-    tied = ~names_item & table.where(header, _TIE.fullmatch)
+    tied = ~names_item & table.where(header, lambda cell: _TIE.fullmatch(_plain(table, cell)))
     if tied.any():
         settle_ties(table, tied, f"{header} is “{choice[tied].iloc[0]}”")
     answered = names_item | ~table.where(header, lambda cell: is_missing(cell) or cell.casefold() in codes)
@@ -35,10 +36,7 @@ def read_pairs(table: Table) -> pd.DataFrame:
         a_won = choice == a
     else:
         meanings = _sides(sides) if role == "winner" else _yes_or_no(role)
-        spellings = {
-            cell: meanings.get(re.sub(r"[.,]0+$", "", as_number(cell, table.declared)).lower())
-            for cell in choice[answered].unique()
-        }
+        spellings = {cell: meanings.get(_plain(table, cell)) for cell in choice[answered].unique()}
         a_won = choice.map(spellings)
         unknown = answered & a_won.isna()
         wrong = unknown & ~names_item if (unknown & ~names_item).any() else unknown
@@ -52,6 +50,12 @@ def read_pairs(table: Table) -> pd.DataFrame:
         a_won = a_won.eq(True)
     places = pd.DataFrame({"first": a.where(a_won, b), "second": b.where(a_won, a)}).where(answered, "")
     return places.join(about[[role for role in SHOWN_COLUMNS if role in about]])
+
+
+def _plain(table: Table, cell: str) -> str:
+    """In lower case, with a declared answer as its number, and 1.0 as 1."""
+    number = plain_number(as_number(cell, table.declared))
+    return cell.lower() if number is None else f"{number:g}"
 
 
 def _choice_column(table: Table) -> tuple[str, str]:

@@ -10,7 +10,7 @@ from cogsite.errors import InputError
 from cogsite.wording import counted, name_some
 from studies.tables import how, is_missing
 from studies.tables.doubts import numeric_columns
-from studies.tables.numbers import holds_numbers, looks_numeric
+from studies.tables.numbers import holds_numbers, plain_number
 from studies.tables.reading import no_column
 from studies.tables.table import Table
 from studies.tables.values import as_number, read_values
@@ -65,8 +65,8 @@ def _find_ranks(table: Table) -> list[str]:
         samples[header] = [as_number(cell, table.declared) for cell in given if not is_missing(cell)]
     numeric = {header: cells for header, cells in samples.items() if holds_numbers(cells)}
     for header, cells in numeric.items():
-        wholes = [cell.replace(",", ".").partition(".")[0] for cell in cells if looks_numeric(cell)]
-        if sum(each.isdecimal() and float(each) <= len(numeric) for each in wholes) < len(wholes) / 2:
+        numbers = [number for number in map(plain_number, cells) if number is not None]
+        if sum(0 <= number <= len(numeric) for number in numbers) < len(numbers) / 2:
             table.ignore([header], "holds no ranks")
     return numeric_columns(table, role="ranks", naming="participant", numeric=numeric)
 

@@ -1,6 +1,7 @@
 """Choose the usable trials from a table of responses, refusing rows that cannot be read safely."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -208,7 +209,8 @@ def naming_warnings(names: list[str], noun: str) -> list[str]:
         )
     spellings = defaultdict(list)
     for name in names:
-        spellings[re.sub(r"(?<=\d)[.,]0+$|[\s_]", "", name.casefold())].append(name)
+        plain = unicodedata.normalize("NFKC", name).casefold()
+        spellings[re.sub(r"(?<=\d)[.,]0+$|[\s_]|\.$", "", plain)].append(name)
     if alike := next((group for group in spellings.values() if len(group) > 1), None):
         warnings.append(f"{name_some(alike)} count as different {noun}s. If they are one, spell them alike.")
     return warnings

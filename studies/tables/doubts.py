@@ -102,6 +102,9 @@ def numeric_columns(
         if not (holds_numbers(cells) if numeric is None else header in numeric):
             table.ignore([header], "holds no numbers")
             continue
+        # pandas writes whole numbers as 1.0 once their column has had a gap.
+        if len(cells) and cells[0].endswith(".0"):
+            cells = np.array([cell.removesuffix(".0") for cell in cells], object)
         whole = _whole_numbers(cells)
         numbers = cells[whole].astype(np.int64)
         over_rows = bool(ROW_NAMES.fullmatch(written))

@@ -28,6 +28,14 @@ def looks_numeric(cell: str) -> bool:
     return (cell.isascii() and cell.replace(".", "", 1).isdecimal()) or bool(_marks(cell))
 
 
+def plain_number(cell: str) -> float | None:
+    """For ranks and codes, where a comma cannot mark thousands."""
+    try:
+        return float(cell.translate(_PLAIN).replace(",", ".")) if looks_numeric(cell) else None
+    except ValueError:
+        return None
+
+
 def holds_numbers(cells: Iterable[str]) -> bool:
     """Whether at least half of the filled cells, judged by the first few hundred, are numbers."""
     filled = list(islice(filterfalse(is_missing, cells), 300))

@@ -25,9 +25,9 @@ def test_matches_longer_paths_windows_paths_and_names_without_extension(revised)
     assert "“model”" in nima.warnings[1]
 
 
-@pytest.mark.parametrize("header", ["", "Unnamed: 0", "...1"])
-def test_row_numbers_are_no_score(revised, header):
-    rows = [f"{number},{name}/original.png,4.{number}" for number, name in enumerate("abcd")]
+@pytest.mark.parametrize(("header", "ending"), [("", ""), ("Unnamed: 0", ""), ("...1", ".0")])
+def test_row_numbers_are_no_score(revised, header, ending):
+    rows = [f"{number}{ending},{name}/original.png,4.{number}" for number, name in enumerate("abcd")]
     _, measures = read("\n".join([f"{header},file,nima", *rows]), revised)
     assert [measure.name for measure in measures] == ["nima"]
 

@@ -79,6 +79,10 @@ def test_an_item_may_have_no_rank(blank, declared):
     assert orders(text(",".join(ITEMS), rows), **declared) == SHORT
 
 
+def test_reads_ranks_with_exponents():
+    assert orders(text(",".join(ITEMS), [[f"{rank * 10}e-01" for rank in row] for row in RANKS])) == ORDERS
+
+
 def test_ranks_that_start_at_zero_must_be_declared():
     table = text(",".join(ITEMS), [[rank - 1 for rank in row] for row in RANKS])
     with pytest.raises(Refusal, match=r"--scale 0\.\.3.*--no-answer 0"):
@@ -119,7 +123,7 @@ def test_counts_go_with_ranks_and_keep_their_participants():
         ("first,second,Gewinner", lambda pair, winner: winner, {"column": "Gewinner=winner"}),
         ("condition_A,condition_B,is_A_selected", coded(1, 0), {}),
         ("first,second,is_A_selected", coded("TRUE", "FALSE"), {}),
-        ("item_a,item_b,b_chosen", coded(0.0, 1.0), {}),
+        ("item_a,item_b,b_chosen", coded("0.0", "1.000e+00"), {}),
         ("item_1,item_2,choice", coded(1, 2), {}),
         ("left_image,right_image,response", coded("Left", "Right"), {}),
         ("left,right,response", coded("f", "j"), {"answer": ["f=1", "j=2"]}),

@@ -81,6 +81,7 @@ def test_refuses_what_it_cannot_read_safely(lines, message):
         (["first,second,third", "a,none,b"], "stands for no item"),
         (["set,first,second", "Set 1,a,b", "set 1,a,b"], "count as different sets"),
         (["first,second", "a,b", "A,b"], "count as different items"),
+        (["first,second", "a,b", "\uff41.,b"], "count as different items"),
         (["first,second", "1,2", "2,1.0"], "count as different items"),
         (["block,first,second", "x,a,b", "y,a,b"], "are pooled"),
         (["participant,trial,first,second", "p,1,a,b", "p,1,a,b"], "first on line 3"),
