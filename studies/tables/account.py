@@ -96,9 +96,7 @@ class Account:
                 f"{counted(rows, 'row')}: {why} ({'line' if rows == 1 else 'lines'} {lines})"
                 for why, rows, lines in self.left_out
             ],
-            "Columns used": [
-                f"{each['role']}: {name_some(each['columns'], MAX_NAMES_SHOWN)}" for each in kept["roles"]
-            ],
+            "Columns used": _roles_in_words(kept["roles"]),
             "Columns left out": [
                 f"{name_some(each['columns'], MAX_NAMES_SHOWN)}: {each['why']}"
                 for each in kept["columns_left_out"]
@@ -106,6 +104,15 @@ class Account:
             "Values": self.notes,
         }
         return [{"label": label, "lines": lines} for label, lines in parts.items() if lines]
+
+
+def _roles_in_words(roles: list[dict[str, Any]]) -> list[str]:
+    """Columns that are named after their role, as in cogsite's own files, share a line."""
+    plain = [each["role"] for each in roles if each["columns"] == [each["role"]]]
+    plain = plain if len(plain) > 3 else []
+    lines = [f"{name_some(plain, MAX_NAMES_SHOWN)}, each as its name says"] if plain else []
+    others = (each for each in roles if each["role"] not in plain)
+    return lines + [f"{each['role']}: {name_some(each['columns'], MAX_NAMES_SHOWN)}" for each in others]
 
 
 class Refusal(InputError):
