@@ -35,6 +35,10 @@ def start_model(
     sources: Sequence[dict[str, Any]] = (),
 ) -> Analysis:
     """`step` says in a few words how it came about, and `base` is the result to compare it with."""
+    if kind == EFA:
+        plan = replace(plan, earlier=None)
+    elif base and base.results and base.kind != EFA:
+        plan = replace(plan, earlier=outline(base))
     return PERCEPTION_KINDS[kind].start_with(
         plan.files(),
         project=project,
@@ -47,6 +51,11 @@ def start_model(
 
 def models_of(project: Project) -> QuerySet[Analysis]:
     return project.analyses.filter(kind__in=PERCEPTION_KINDS)
+
+
+def outline(analysis: Analysis) -> dict[str, Any]:
+    """What a comparison needs of a finished model."""
+    return analysis.summary | {"mapping": analysis.parameters["mapping"]}
 
 
 def plan_of(analysis: Analysis) -> Plan:
@@ -156,6 +165,7 @@ def _compute(analysis: Analysis, inputs: Files, report: Callable[[float], None])
     common: dict[str, Any] = {"title": analysis.title, "mapping": plan.mapping, "settings": plan.settings}
     if analysis.kind == EFA:
         return analyse_efa(plan.data_sets[0], seed=plan.seed, **common)
+    common["earlier"] = plan.earlier
     if analysis.kind == SEM:
         return analyse_sem(plan.data_sets[0], model=plan.model or "", **common)
     return fuse(

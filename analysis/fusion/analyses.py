@@ -13,14 +13,17 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from analysis.fusion.cautions import cautions
+from analysis.fusion.comparison import compare
 from analysis.fusion.data_sets import DataSet
 from analysis.fusion.matching import Match, complete_mapping, mapping_table
+from analysis.fusion.renames import Summary
 from analysis.fusion.result_files import table_files
 from analysis.fusion.stacking import stack_data_sets
 from analysis.fusion.steps import Progress, run_efa, run_fusion, run_sem
 from analysis.fusion.summaries import summarise
 from analysis.reports.csv_files import csv_bytes
 from analysis.reports.figures import font_warnings
+from analysis.reports.perception.changes import changes_table
 from analysis.reports.perception.charts import perception_charts
 from analysis.reports.perception.page import perception_page
 from analysis.stats.perception.model_text import ModelError, attributes_as_written, name_key
@@ -39,15 +42,22 @@ def analyse_efa(
     seed: int = 0,
 ) -> dict[str, bytes]:
     with _one_thread():
-        return _files(run_efa(stack_data_sets([data_set], mapping), settings, seed), title)
+        return _files(run_efa(stack_data_sets([data_set], mapping), settings, seed), title, [data_set])
 
 
 def analyse_sem(
-    data_set: DataSet, *, model: str, title: str, mapping: Sequence[Match] = (), settings: Settings = DEFAULTS
+    data_set: DataSet,
+    *,
+    model: str,
+    title: str,
+    mapping: Sequence[Match] = (),
+    settings: Settings = DEFAULTS,
+    earlier: Summary | None = None,
 ) -> dict[str, bytes]:
-    stack = stack_data_sets([data_set], _spelled_as_in(model, complete_mapping([data_set], mapping)))
+    mapping = _spelled_as_in(model, complete_mapping([data_set], mapping))
+    stack = stack_data_sets([data_set], mapping)
     with _one_thread():
-        return _files(run_sem(stack, model, settings), title)
+        return _files(run_sem(stack, model, settings), title, [data_set], mapping, earlier)
 
 
 def fuse(
@@ -58,15 +68,16 @@ def fuse(
     model: str | None = None,
     settings: Settings = DEFAULTS,
     seed: int = 0,
+    earlier: Summary | None = None,
     progress: Progress = lambda done, step: None,
 ) -> dict[str, bytes]:
-    """Without `model`, one is proposed."""
+    """Without `model`, one is proposed. The report says what has changed since the `earlier` result."""
     mapping = _spelled_as_in(model or "", complete_mapping(data_sets, mapping))
     stack = stack_data_sets(data_sets, mapping, settings)
     with _one_thread():
         results = run_fusion(stack, model, settings, seed, progress)
         progress(0.7, "Writing the report")
-        files = _files(results, title, mapping)
+        files = _files(results, title, data_sets, mapping, earlier)
     progress(1.0, "Done")
     return files
 
@@ -87,15 +98,27 @@ def _spelled_as_in(model: str, mapping: list[Match]) -> list[Match]:
     ]
 
 
-def _files(results: Results, title: str, mapping: Sequence[Match] = ()) -> dict[str, bytes]:
+def _files(
+    results: Results,
+    title: str,
+    data_sets: Sequence[DataSet],
+    mapping: Sequence[Match] = (),
+    earlier: Summary | None = None,
+) -> dict[str, bytes]:
     stack, charts = results.stack, perception_charts(results)
     warnings = cautions(results) + font_warnings([*stack.table.columns, *stack.sources])
-    files = {"report.html": perception_page(results, charts, title=title, warnings=warnings)} | table_files(
-        results
+    accounts = [data_set.account for data_set in data_sets if data_set.account]
+    summary = summarise(results, title=title, warnings=warnings)
+    changes = compare(earlier, summary | {"mapping": list(map(asdict, mapping))}) if earlier else None
+    page = perception_page(
+        results, charts, title=title, warnings=warnings, accounts=accounts, changes=changes
     )
+    files = {"report.html": page} | table_files(results)
+    if changes:
+        files["changes.csv"] = csv_bytes(changes_table(changes), simulated=changes["simulated"])
     for stem, chart in charts.items():
         files |= {f"{stem}.{extension}": content for extension, content in chart.files.items()}
-    if mapping:
+    if results.kind == "fuse":
         files["mapping.csv"] = csv_bytes(mapping_table(mapping), simulated=stack.simulated)
     if stack.image_matches.rows:
         files[MATCHES_FILE] = csv_bytes(
@@ -106,7 +129,7 @@ def _files(results: Results, title: str, mapping: Sequence[Match] = ()) -> dict[
     if results.attempt and results.fitted:
         marks = {"fixed_at_zero": results.attempt.zeroed, "simulated": stack.simulated}
         files["fit.json"] = _json_bytes(asdict(results.fitted.indices) | marks)
-    summary = summarise(results, title=title, warnings=warnings, files=sorted(files))
+    summary |= {"files": sorted(files), "tables": accounts, "changes": changes}
     return files | {"summary.json": _json_bytes(summary)}
 
 

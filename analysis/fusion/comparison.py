@@ -1,15 +1,19 @@
 """What differs between two results, from their summary.json."""
 
-from collections.abc import Mapping
 from typing import Any
 
-Summary = Mapping[str, Any]
+from analysis.fusion.renames import Summary, new_names, with_names
 
 _COMPARED_INDICES = ("n", "chisq", "df", "cfi", "tli", "rmsea", "srmr", "aic", "bic", "verdict")
 
 
 def compare(before: Summary, after: Summary) -> dict[str, Any]:
-    """Two results side by side: other models on the same data, or the same model on more data."""
+    """Two results side by side: other models on the same data, or the same model on more data.
+
+    The earlier one goes by the later one's names. With each side's `mapping`, so do its attributes.
+    """
+    renamed = new_names(before, after)
+    before = with_names(before, renamed)
     added, removed = {}, {}
     for key, names in (
         ("data_sets", [[data_set["name"] for data_set in side["data_sets"]] for side in (before, after)]),
@@ -23,6 +27,8 @@ def compare(before: Summary, after: Summary) -> dict[str, Any]:
     fits = [side["fit"] or {} for side in (before, after)]
     return {
         "simulated": before["simulated"] or after["simulated"],
+        "since": before["title"],
+        "renamed": renamed,
         "status": [before["status"], after["status"]],
         "images": [before["images"], after["images"]],
         "added": added,
@@ -37,6 +43,37 @@ def compare(before: Summary, after: Summary) -> dict[str, Any]:
         "loadings": _changes(before["loadings"], after["loadings"]),
         "defined": _changes(*(_defined(side) for side in (before, after))),
     }
+
+
+def in_words(changes: Summary) -> list[tuple[str, str]]:
+    """A list of what `compare` found, apart from the estimates. Each entry may end in a line of a model."""
+    added, removed, (fewer, more) = changes["added"], changes["removed"], changes["images"]
+    lists = {
+        "Data sets added": added["data_sets"],
+        "Data sets no longer used": removed["data_sets"],
+        "Images": [f"from {fewer:,} to {more:,}"] * (fewer != more),
+        "Renamed": [f"{old} to {new}" for old, new in changes["renamed"].items()],
+        "Attributes added": added["attributes"],
+        "Attributes no longer in the data": removed["attributes"],
+    }
+    lines = [(f"{label}: {', '.join(names)}", "") for label, names in lists.items() if names]
+    lines += [("Taken out:", line) for line in removed["model_lines"]]
+    lines += [("Put in:", line) for line in added["model_lines"]]
+    sides = zip(("earlier", "later"), changes["status"], strict=True)
+    if failed := [(f"The {side} model gave no result.", "") for side, status in sides if status != "ok"]:
+        return lines + failed
+    for label, pairs in (("No longer unlinked", removed["unlinked"]), ("Now unlinked", added["unlinked"])):
+        lines += [(f"{label}: {' and '.join(pair)}", "") for pair in pairs]
+    indices = [
+        f"{row['index'].upper()} went from {_index(row['before'])} to {_index(row['after'])}."
+        for row in changes["fit"]
+        if row["index"] in ("cfi", "rmsea") and (row["before"], row["after"]) != (None, None)
+    ]
+    return [*lines, (" ".join(indices) or "Neither model has fit indices.", "")]
+
+
+def _index(value: float | None) -> str:
+    return "unavailable" if value is None else f"{value:.3f}"
 
 
 def _model_lines(summary: Summary) -> list[str]:

@@ -13,7 +13,7 @@ from analysis.stats.perception.model_text import DEFINITION, LOADING, PATH
 from analysis.stats.perception.results import Results
 
 
-def summarise(results: Results, *, title: str, warnings: list[str], files: list[str]) -> dict[str, Any]:
+def summarise(results: Results, *, title: str, warnings: list[str]) -> dict[str, Any]:
     """Every key is present whatever the status, and empty or None where there is no result."""
     stack, attempt, fitted, proposed = results.stack, results.attempt, results.fitted, results.proposed
     error = attempt.error if attempt else None
@@ -52,7 +52,6 @@ def summarise(results: Results, *, title: str, warnings: list[str], files: list[
         "seed": results.seed,
         "thinning": results.checks.imputations.thinning if results.checks else None,
         "warnings": warnings,
-        "files": files,
         "versions": software_versions(),
     }
 

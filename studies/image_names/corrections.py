@@ -1,9 +1,7 @@
 """The researcher's own word on which names are one image: typed in the admin, or in a command's file."""
 
 import re
-from argparse import ArgumentParser
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 
 from cogsite.errors import InputError
 from studies.tables import Role, Wanted, clean_cell
@@ -46,23 +44,6 @@ def read_corrections(data: bytes, *, name: str) -> dict[str, str]:
     with read(data, name=name, wanted=_WANTED) as table:
         rows = table.by_role().reindex(columns=["data_set", "image", "same_as"], fill_value="")
         return _checked((qualified(own, image), same_as) for own, image, same_as in rows.to_numpy())
-
-
-def add_matches_option(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "--image-matches",
-        type=Path,
-        metavar="FILE",
-        help="table with columns image and same_as, to join names, or with same_as empty to part them",
-    )
-
-
-def corrections_from(path: Path | None) -> dict[str, str]:
-    """The value of --image-matches."""
-    try:
-        return read_corrections(path.read_bytes(), name=path.name) if path else {}
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
 def for_renamed_tables(corrections: Corrections, new_names: Mapping[str, str]) -> dict[str, str]:

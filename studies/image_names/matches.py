@@ -84,6 +84,6 @@ class Matches:
         return {
             "counts": [f"{how}: {counts[how]:,}" for how in _ORDER if counts[how]],
             "in_doubt": counts[DOUBTFUL],
-            "rows": [row._asdict() | {"key": row.key} for row in first],
+            "rows": [row._asdict() | {"key": row.key, "parted": row.how == PARTED} for row in first],
             "more": f"{len(self.rows) - len(first):,}" if len(self.rows) > len(first) else "",
         }

@@ -1,6 +1,7 @@
 """From a model to its survey and back, and what else can happen to a model's data on the way."""
 
 import io
+import re
 from importlib import import_module
 
 import pandas as pd
@@ -16,7 +17,7 @@ from analysis.models import FollowUp
 from analysis.perception_jobs import SEM, plan_of, start_model
 from studies import files
 from studies.models import Study
-from tests.analysis.test_fusion_models import ALL, MODEL, Matching, add, newest
+from tests.analysis.test_fusion_models import ALL, MODEL, Matching, add, newest, paths
 from tests.builders import admin_url, make_sets
 
 SMALL = "calm =~ peaceful + quiet + still\n"
@@ -145,6 +146,8 @@ def test_image_names_are_matched_shown_and_changed(admin, project):
     page = Matching(admin, admin_url(project, "new_model"), pair)
     assert "In doubt: 10 · spelled differently: 90" in page.reply.text
     assert "Joined by hand: 10" in page.post(names="all").text
+    assert "kept apart by hand: 1 " in page.post(names="Two: Face7 =").text
+    assert "kept apart" not in page.post(unpart="Two: Face7").text
     assert "kept apart by hand: 1 " in page.post(names="Two: Face4 =").text
     typed = page.reply.context["form"]["image_names"].value()
     assert "which is not there" in page.post(image_names="Face5 = nothing").text
@@ -159,3 +162,33 @@ def test_image_names_are_matched_shown_and_changed(admin, project):
     model.save()
     admin.post(admin_url(model, "run_again"))
     assert newest().summary["images"] == 200
+
+
+def test_the_download_says_what_changed_even_once_the_earlier_model_is_gone(admin, project):
+    first = small_model(project, add(project, "A"), model=MODEL)
+    second = Matching(admin, admin_url(first, "edit_model")).fit(model=MODEL.replace("calm + odd", "calm"))
+    admin.post(admin_url(first, "delete"), {"post": "yes"})
+    admin.post(admin_url(second, "run_again"))
+    again = newest()
+    report = b"".join(admin.get(admin_url(again, "file", "report.html")).streaming_content).decode()
+    for page in (report, admin.get(again.get_absolute_url()).text):
+        assert "What changed" in page
+        assert "Taken out: <code>liking ~ calm + odd" in page
+    rows = pd.read_csv(io.BytesIO(files.read(again.results["changes.csv"]))).query("kind == 'path'")
+    assert rows["earlier"].tolist() == pytest.approx(paths(first))
+    assert rows["later"].dropna().tolist() == pytest.approx(paths(second))
+
+
+def test_renamed_factors_and_attributes_keep_their_paths_in_a_comparison(admin, project):
+    dataset = add(project, "A")
+    first = small_model(project, dataset, model=MODEL)
+    swapped = {"calm": "odd", "odd": "calm", "liking": "appeal", "quiet": "silent"}
+    text = re.sub(r"\w+", lambda word: swapped.get(word[0], word[0]), MODEL)
+    second = small_model(project, dataset, [Match("A", "quiet", "silent")], text)
+    reply = admin.get(admin_url(first, "compare_models"), {"with": second.pk})
+    changes = reply.context["changes"]
+    assert changes["renamed"] == swapped
+    assert [row["change"] for row in changes["paths"] + changes["loadings"]] == pytest.approx(
+        [0] * 11, abs=1e-5
+    )
+    assert "Taken out" not in reply.text

@@ -43,7 +43,7 @@ def results_of(data_sets, model=None, **settings):
 
 
 def summary_of(data_sets, model=None, **settings):
-    summary = summarise(results_of(data_sets, model, **settings), title="", warnings=[], files=[])
+    summary = summarise(results_of(data_sets, model, **settings), title="", warnings=[])
     return json.loads(json.dumps(summary, allow_nan=False))
 
 

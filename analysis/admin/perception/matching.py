@@ -23,6 +23,7 @@ from analysis.stats.perception.model_text import name_key
 from analysis.stats.perception.results import Settings, Stack
 from cogsite.errors import InputError
 from cogsite.wording import listed, name_some
+from studies.image_names import Matches
 from studies.image_names.corrections import parse_corrections, write_corrections
 from studies.models import Project
 
@@ -44,7 +45,7 @@ class MatchingPage:
         _check_fits_on_a_page(self.plan)
         self.problem = ""
         self._read(posted)
-        if posted and any(button in posted for button in ("accept", "template", "names")):
+        if posted and any(button in posted for button in ("accept", "template", "names", "unpart")):
             self._read(self._after_button(posted))
 
     def start(self) -> Analysis | None:
@@ -97,11 +98,15 @@ class MatchingPage:
             "several": several,
             "simulated": any(data_set.simulated for data_set in self.plan.data_sets),
             "problem": self.problem,
+            "replacements": [
+                (each.name, self.replaced[each.pk]) for each in self.added if each.pk in self.replaced
+            ],
             "form": self.form,
             "tables": tables,
             "suggestions": open_suggestions(self.plan.data_sets, self.mapping),
             "overlap": self.stack and _overlap(self.stack, self.mapping),
             "image_matches": self.stack and self.stack.image_matches.shown(),
+            "names_changed": self.form.is_bound and "image_names" in self.form.changed_data,
             "likely_joins": self.stack and len(self.stack.image_matches.likely_joins()),
         }
 
@@ -151,10 +156,8 @@ class MatchingPage:
         if "template" in posted:
             attributes = [match.attribute for match in self.mapping if match.role == "model"]
             changed["method"], changed["model"] = WRITTEN, with_template(posted.get("model", ""), attributes)
-        if "names" in posted and "image_names" in self.form.cleaned_data:
-            likely = self.stack.image_matches.likely_joins() if self.stack else {}
-            pressed = likely if posted["names"] == "all" else parse_corrections(str(posted["names"]))
-            changed["image_names"] = write_corrections(self.form.cleaned_data["image_names"] | pressed)
+        if (corrections := self.form.cleaned_data.get("image_names")) is not None:
+            changed["image_names"] = write_corrections(self._corrected(corrections, posted))
         suggestions = open_suggestions(self.plan.data_sets, self.mapping)
         accepted = {(each.data_set, each.column): each for each in suggestions}
         for form in self.columns:
@@ -163,6 +166,15 @@ class MatchingPage:
                 changed[form.add_prefix("attribute")] = suggestion.attribute
                 changed[form.add_prefix("reversed")] = "on" if suggestion.reversed else ""
         return changed
+
+    def _corrected(self, corrections: dict[str, str], posted: QueryDict) -> dict[str, str]:
+        """After a press of one of the buttons beside the image names."""
+        matches, pressed = self.stack.image_matches if self.stack else Matches(), posted.get("names", "")
+        undone = {
+            name for row in matches.rows if row.key == posted.get("unpart") for name in (row.key, row.name)
+        }
+        kept = {name: same_as for name, same_as in corrections.items() if name not in undone}
+        return kept | (matches.likely_joins() if pressed == "all" else parse_corrections(pressed))
 
     def _kind(self, method: str) -> str:
         if method == EXPLORE:
@@ -183,13 +195,11 @@ def _with_added(plan: Plan, added: list[Dataset], replaced: Mapping[int, str]) -
     new = {dataset: table for dataset, table in tables.items() if dataset.pk not in replaced}
     plan = plan.replacing({replaced[each.pk]: tables[each] for each in added if each not in new})
     data_sets, mapping = [*plan.data_sets, *new.values()], list(plan.mapping)
-    so_far = complete_mapping(data_sets, mapping)
-    for dataset, table in new.items():
+    so_far, kept = complete_mapping(data_sets, mapping), {(match.data_set, match.column) for match in mapping}
+    for dataset, table in tables.items():
         if follow_up := FollowUp.objects.filter(study__datasets=dataset).first():
-            rated = {each.name for each in table.attributes}
-            mapping += [
-                match for match in matches_for(follow_up, table.name, so_far) if match.column in rated
-            ]
+            open_columns = {each.name for each in table.attributes if (table.name, each.name) not in kept}
+            mapping += [m for m in matches_for(follow_up, table.name, so_far) if m.column in open_columns]
     return replace(plan, data_sets=data_sets, mapping=mapping)
 
 

@@ -11,9 +11,9 @@ from django.shortcuts import get_object_or_404, redirect
 from analysis import perception_jobs
 from analysis.admin.reports import AnalysisAdmin
 from analysis.follow_ups import mixed_directions
-from analysis.fusion.comparison import compare
+from analysis.fusion.comparison import compare, in_words
 from analysis.models import Analysis, Dataset
-from analysis.perception_jobs import EFA, PERCEPTION_KINDS, models_of
+from analysis.perception_jobs import EFA, PERCEPTION_KINDS, models_of, outline
 from cogsite.errors import InputError
 from studies.admin import panels
 from studies.admin.base import ProjectScopedAdmin, action, edit_page, page
@@ -156,7 +156,7 @@ def compare_models(self: AnalysisAdmin, request: HttpRequest, analysis: Analysis
     get_object_or_404(comparable, pk=analysis.pk)
     other = get_object_or_404(comparable, pk=wanted if wanted.isdecimal() else 0)
     before, after = sorted([analysis, other], key=lambda each: each.pk)
-    changes = compare(before.summary, after.summary)
+    changes = compare(outline(before), outline(after))
     return self.render(
         request,
         "admin/analysis/fusion_compare.html",
@@ -164,6 +164,7 @@ def compare_models(self: AnalysisAdmin, request: HttpRequest, analysis: Analysis
         title="Compare two models",
         sides=[("Earlier", before), ("Later", after)],
         changes=changes,
+        lines=in_words(changes),
         fit_rows=list(_fit_rows(changes)),
     )
 
@@ -188,11 +189,14 @@ def next_steps(analysis: Analysis) -> dict[str, Any]:
     if analysis.kind == EFA:
         others = others.none()
     base = others.filter(pk=analysis.parameters["base"] or 0).first()
+    # Reports from 0.2.0 do not hold their changes.
+    changes = analysis.summary.get("changes") or (base and compare(outline(base), outline(analysis)))
     return {
         "summary": analysis.summary,
         "others": others.defer("summary")[:MAX_COMPARED],
         "base": base,
-        "changes": base and compare(base.summary, analysis.summary),
+        "changes": changes,
+        "lines": changes and in_words(changes),
         "mixed": mixed_directions(analysis),
         "follow_ups": analysis.follow_ups.select_related("study"),
     }

@@ -7,6 +7,7 @@ from analysis.reports.figures import Chart
 from analysis.reports.pages import embedded, p_value, render_page, software_in_words
 from analysis.reports.perception import tables
 from analysis.reports.perception.canvas import short_number
+from analysis.reports.perception.changes import Changes, changes_context
 from analysis.stats.perception import fit_indices, imputation, proposal
 from analysis.stats.perception.fit_indices import FitIndices
 from analysis.stats.perception.results import PRIORS, Proposed, Results
@@ -30,7 +31,13 @@ _VERDICTS = {
 
 
 def perception_page(
-    results: Results, charts: Mapping[str, Chart], *, title: str, warnings: list[str]
+    results: Results,
+    charts: Mapping[str, Chart],
+    *,
+    title: str,
+    warnings: list[str],
+    accounts: list[dict[str, Any]],
+    changes: Changes | None,
 ) -> bytes:
     stack, attempt, fitted = results.stack, results.attempt, results.fitted
     images = results.exploration.n if results.exploration and results.kind == "efa" else len(stack.table)
@@ -53,6 +60,9 @@ def perception_page(
         "dropped": list(results.dropped.items()),
         "charts": {name: embedded(chart) for name, chart in charts.items()},
         "tables": tables.report_tables(results),
+        "changes": changes and changes_context(changes),
+        "image_matches": stack.image_matches.shown(),
+        "accounts": accounts,
         "settings": results.settings,
         "methods": _methods(results),
     }
