@@ -140,9 +140,11 @@ def _shared_arguments(options: Options) -> dict[str, Any]:
     given = {
         field.name: options[field.name] for field in fields(Settings) if options.get(field.name) is not None
     }
+    mapping, map_account = map_from(options)
     return {
         "title": options["title"] or " + ".join(path.name for path in options["tables"]),
-        "mapping": map_from(options)[0],
+        "mapping": mapping,
+        "map_account": map_account,
         "settings": Settings(**given, image_names=corrections_from(options.get("image_matches"))),
     }
 

@@ -8,6 +8,7 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
+from typing import Any
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -32,17 +33,25 @@ from studies.image_names import MATCHES_FILE
 
 DEFAULTS = Settings()
 
+Account = dict[str, Any]
+"""How a table was read, as a report keeps it."""
+
 
 def analyse_efa(
     data_set: DataSet,
     *,
     title: str,
     mapping: Sequence[Match] = (),
+    map_account: Account | None = None,
     settings: Settings = DEFAULTS,
     seed: int = 0,
 ) -> dict[str, bytes]:
     with _one_thread():
-        return _files(run_efa(stack_data_sets([data_set], mapping), settings, seed), title, [data_set])
+        return _files(
+            run_efa(stack_data_sets([data_set], mapping), settings, seed),
+            title,
+            _accounts([data_set], map_account),
+        )
 
 
 def analyse_sem(
@@ -51,13 +60,16 @@ def analyse_sem(
     model: str,
     title: str,
     mapping: Sequence[Match] = (),
+    map_account: Account | None = None,
     settings: Settings = DEFAULTS,
     earlier: Summary | None = None,
 ) -> dict[str, bytes]:
     mapping = _spelled_as_in(model, complete_mapping([data_set], mapping))
     stack = stack_data_sets([data_set], mapping)
     with _one_thread():
-        return _files(run_sem(stack, model, settings), title, [data_set], mapping, earlier)
+        return _files(
+            run_sem(stack, model, settings), title, _accounts([data_set], map_account), mapping, earlier
+        )
 
 
 def fuse(
@@ -65,6 +77,7 @@ def fuse(
     *,
     title: str,
     mapping: Sequence[Match] = (),
+    map_account: Account | None = None,
     model: str | None = None,
     settings: Settings = DEFAULTS,
     seed: int = 0,
@@ -77,7 +90,7 @@ def fuse(
     with _one_thread():
         results = run_fusion(stack, model, settings, seed, progress)
         progress(0.7, "Writing the report")
-        files = _files(results, title, data_sets, mapping, earlier)
+        files = _files(results, title, _accounts(data_sets, map_account), mapping, earlier)
     progress(1.0, "Done")
     return files
 
@@ -98,16 +111,19 @@ def _spelled_as_in(model: str, mapping: list[Match]) -> list[Match]:
     ]
 
 
+def _accounts(data_sets: Sequence[DataSet], map_account: Account | None) -> list[Account]:
+    return [account for account in (*(each.account for each in data_sets), map_account) if account]
+
+
 def _files(
     results: Results,
     title: str,
-    data_sets: Sequence[DataSet],
+    accounts: list[Account],
     mapping: Sequence[Match] = (),
     earlier: Summary | None = None,
 ) -> dict[str, bytes]:
     stack, charts = results.stack, perception_charts(results)
     warnings = cautions(results) + font_warnings([*stack.table.columns, *stack.sources])
-    accounts = [data_set.account for data_set in data_sets if data_set.account]
     summary = summarise(results, title=title, warnings=warnings)
     changes = compare(earlier, summary | {"mapping": list(map(asdict, mapping))}) if earlier else None
     page = perception_page(
