@@ -21,7 +21,7 @@ from studies.stimuli import settle
 def correcting(collection: Collection) -> Iterator[None]:
     """A transaction in which no study can freeze with the collection's images, and no run can start."""
     with transaction.atomic():
-        users = _users(collection).values("pk")
+        users = studies_using(collection).values("pk")
         studies = Study.objects.filter(Q(pk__in=users) | Q(frozen_at=None), project=collection.project_id)
         list(studies.select_for_update().order_by("pk").values_list("pk"))
         collection.lock()
@@ -36,7 +36,7 @@ def obstacles_to_replacing(row: Stimulus | StimulusSet) -> list[str]:
     images, collection = images_of(row), row.collection
     found = [
         f"Real participants have started “{study}”, which shows “{row}”."
-        for study in _users(collection).exclude(frozen_at=None)
+        for study in studies_using(collection).exclude(frozen_at=None)
         if _shows(study, images, Participant.Kind.REAL)
     ]
     revised = Collection.objects.filter(project=collection.project_id, stimuli__parent__in=images).distinct()
@@ -90,7 +90,7 @@ def delete(row: Stimulus | StimulusSet, *, by: str) -> None:
 
 def _withdraw(images: Sequence[Stimulus], collection: Collection, what: str, by: str) -> None:
     """Let go of what names the images, apart from examples."""
-    for study in _users(collection):
+    for study in studies_using(collection):
         previews = Trial.objects.filter(participant__study=study, participant__kind=Participant.Kind.PREVIEW)
         if _shows(study, images, *Participant.Kind) or _lists_any(previews, images):
             design.forget_rehearsals(study)
@@ -106,7 +106,7 @@ def _bar(images: Sequence[Stimulus], uploads: QuerySet[Upload]) -> None:
         upload.save(update_fields=["withdrawn"])
 
 
-def _users(collection: Collection) -> QuerySet[Study]:
+def studies_using(collection: Collection) -> QuerySet[Study]:
     using = Q(blocks__collection=collection) | Q(blocks__examples__stimulus__collection=collection)
     return Study.objects.filter(using).distinct()
 

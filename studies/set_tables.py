@@ -1,14 +1,15 @@
 """The researcher's table of each file's set and condition."""
 
 from collections import defaultdict
-from collections.abc import Collection
-from typing import Any
+from typing import NamedTuple
 
 from cogsite.errors import InputError
-from studies.models import StimulusSet
+from studies.models import Collection, StimulusSet
 from studies.stimuli import folded
-from studies.tables import Declarations, Role, Wanted
+from studies.tables import Account, Declarations, Role, Wanted
 
+# The declarations that mean something for a table with no numbers.
+TABLE_OPTIONS = ("sheet", "header_line", "column", "keep_rows", "drop_rows", "drop_lines")
 WANTED = Wanted(
     [
         Role("file", "filename file_name path image", required=True),
@@ -18,10 +19,16 @@ WANTED = Wanted(
 )
 
 
+class SetTable(NamedTuple):
+    rows: list[list[str]]
+    """[file, set, condition]"""
+    account: Account
+
+
 def read_set_table(
-    data: bytes, name: str, *, stored_sets: Collection[str], declared: Declarations | None = None
-) -> tuple[list[list[str]], dict[str, Any]]:
-    """Rows of [file, set, condition], checked before any image is looked at, and the account of them."""
+    data: bytes, name: str, *, collection: Collection, declared: Declarations | None = None
+) -> SetTable:
+    """It is checked before any image is looked at. `collection` may be unsaved."""
     from studies.tables.reading import read
 
     with read(data, name=name, wanted=WANTED, declared=declared) as table:
@@ -39,8 +46,8 @@ def read_set_table(
         if not rows:
             raise InputError(f"{name} has no rows below its header.")
         # One row is enough to complete or correct a set.
-        stored = set(map(folded, stored_sets))
+        stored = set(map(folded, collection.sets.values_list("name", flat=True))) if collection.pk else set()
         for set_name, found in conditions.items():
             if set_name not in stored and (problem := StimulusSet.size_problem(len(found))):
                 raise InputError(f"{name}: set “{set_name}” {problem}")
-    return rows, table.account().kept()
+    return SetTable(rows, table.account())

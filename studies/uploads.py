@@ -21,12 +21,12 @@ from studies.imaging.decoding import decode
 from studies.imaging.limits import within_memory
 from studies.lossless import store_lossless
 from studies.models import Collection, Stimulus, StimulusSet, Upload
-from studies.set_tables import read_set_table
+from studies.set_tables import SetTable
 from studies.stimuli import MAX_NAME_LENGTH, content_hash, folded, free_name, settle, store_stimulus
 
 # What an upload makes of a file depends on what the collection holds, so two must not fill it at once.
 UPLOAD = JobKind("upload", one_at_a_time=True)
-SETS_PER_TRANSACTION = 100
+SETS_PER_TRANSACTION = 30
 KILLS_WORKERS = (
     "The worker stopped each time it read this image, most likely for lack of memory. "
     "Save a copy with fewer pixels."
@@ -45,7 +45,7 @@ def start_upload(
     collection: Collection,
     uploaded: Uploaded,
     layout: str = Upload.Layout.SINGLE,
-    table: "File[bytes] | None" = None,
+    table: SetTable | None = None,
     image_names: Corrections | None = None,
     by: str = "",
 ) -> Upload:
@@ -56,9 +56,7 @@ def start_upload(
         return _queue(collection, uploaded, by, layout=layout)
     if table is None:
         raise InputError("Choose the table that lists the sets.")
-    stored_sets = list(collection.sets.values_list("name", flat=True)) if collection.pk else []
-    rows, account = read_set_table(table.read(), str(table.name), stored_sets=stored_sets)
-    from_table = {"table": rows, "account": account, "image_names": image_names or {}}
+    from_table = {"table": table.rows, "account": table.account.kept(), "image_names": image_names or {}}
     return _queue(collection, uploaded, by, layout=layout, **from_table)
 
 

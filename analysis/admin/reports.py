@@ -35,7 +35,7 @@ REPORT_POLICY = {
 
 @admin.register(Analysis)
 class AnalysisAdmin(ResultAdmin[Analysis]):
-    list_display = ["name", "analysis", "data", "state", "project", "created_at"]
+    list_display = ["name", "state", "analysis", "data", "project", "created_at"]
     list_select_related = ["project", "job"]
     search_fields = ["title"]
 

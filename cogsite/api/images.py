@@ -1,6 +1,5 @@
 """Collections, uploads, sets and images."""
 
-import json
 from io import BytesIO
 from pathlib import PurePosixPath
 from typing import Any
@@ -16,13 +15,16 @@ from cogsite.api.base import FILE, Children, Detail, ProjectRoute
 from cogsite.api.jobs import JobSerializer
 from cogsite.errors import InputError
 from studies import corrections, files
-from studies.admin.upload_form import MoreImagesForm
 from studies.collection_zip import download_images
-from studies.copying.json_input import Strict, valid
+from studies.copying.json_input import Strict
 from studies.downloads import file_download
+from studies.image_names.corrections import parse_corrections
 from studies.imaging.tagging import tagged_as_srgb
 from studies.models import Collection, Project, Stimulus, StimulusSet, Upload
+from studies.set_tables import TABLE_OPTIONS, read_set_table
 from studies.stimuli import rename, set_dropped, with_sizes
+from studies.tables import Declarations, check_table_size
+from studies.tables.declarations import OPTIONS
 from studies.uploads import start_replacement, start_upload
 
 
@@ -64,6 +66,14 @@ class UploadFiles(serializers.Serializer[Any]):
     image_names = serializers.CharField(
         required=False, allow_blank=True, help_text="For the table's names: lines such as `f4 = face4.jpg`."
     )
+
+    def get_fields(self) -> dict[str, Any]:
+        return super().get_fields() | {
+            f"table_{option}": serializers.ListField(
+                child=serializers.CharField(), required=False, help_text=OPTIONS[option].about
+            )
+            for option in TABLE_OPTIONS
+        }
 
 
 class ReplacementFile(serializers.Serializer[Any]):
@@ -151,11 +161,25 @@ class Uploads(Children):
     @extend_schema(request=UploadFiles, responses={202: UploadSerializer})
     def post(self, request: Request, pk: int) -> Response:
         body = self.body(UploadFiles)
-        paths = body.get("paths")
-        if paths and len(paths) != len(body["files"]):
+        sent = body["files"]
+        paths = body.get("paths") or [file.name for file in sent]
+        if len(paths) != len(sent):
             raise InputError("Give one path for each file, or none.")
-        form = valid(MoreImagesForm(body | {"paths": json.dumps(paths)}, request.FILES))
-        return self.show(start_upload(collection=self.subject, by=self.by, **form.cleaned_data), 202)
+        if table := body.get("table"):
+            check_table_size(table.size, table.name)
+            declared = Declarations.parse(
+                {option: body.get(f"table_{option}", ()) for option in TABLE_OPTIONS}
+            )
+            table = read_set_table(table.read(), table.name, collection=self.subject, declared=declared)
+        upload = start_upload(
+            collection=self.subject,
+            uploaded=list(zip(paths, sent, strict=True)),
+            layout=body["layout"],
+            table=table,
+            image_names=parse_corrections(body.get("image_names", "")),
+            by=self.by,
+        )
+        return self.show(upload, 202)
 
 
 class Sets(Children):

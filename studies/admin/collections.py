@@ -5,23 +5,26 @@ from django import forms
 from django.contrib import admin, messages
 from django.contrib.admin.views.main import ChangeList
 from django.core.paginator import Paginator
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.cache import patch_cache_control
 
+from cogsite.errors import InputError
 from cogsite.jobs import queues
 from cogsite.jobs.models import Job
 from cogsite.wording import counted, name_some
 from studies import corrections, files, upload_problems
 from studies.access import Role, projects_of
 from studies.admin.base import ProjectScopedAdmin, action, edit_page, page
+from studies.admin.table_field import PostedTable
 from studies.admin.upload_form import MoreImagesForm, NewImagesForm, ReplacementForm
 from studies.collection_zip import download_images
 from studies.imaging.tagging import tagged_as_srgb
-from studies.models import Collection, Project, Stimulus, StimulusSet, Study
+from studies.models import Collection, Project, Stimulus, StimulusSet
+from studies.set_tables import read_set_table
 from studies.stimuli import in_display_order, rename, set_dropped, with_sizes
-from studies.uploads import start_replacement, start_upload
+from studies.uploads import Uploaded, start_replacement, start_upload
 
 SETS_PER_PAGE = 24
 IMAGES_PER_PAGE = 96
@@ -61,9 +64,7 @@ class CollectionAdmin(ProjectScopedAdmin[Collection]):
         return [counted(obj.stimuli.count(), "image")]
 
     def obstacles(self, obj: Collection) -> list[str]:
-        studies = Study.objects.filter(
-            Q(blocks__collection=obj) | Q(blocks__examples__stimulus__collection=obj)
-        ).distinct()
+        studies = corrections.studies_using(obj)
         revised = obj.project.collections.filter(stimuli__parent__collection=obj).distinct()
         # A run with no set yet may store one at any moment, or be tried again.
         running = obj.project.collections.filter(run__source=obj)
@@ -71,8 +72,7 @@ class CollectionAdmin(ProjectScopedAdmin[Collection]):
 
     def create(self, request: HttpRequest) -> HttpResponse:
         def start(project: Project, name: str, **upload: Any) -> Collection:
-            collection = Collection(project=project, name=name)
-            return start_upload(collection=collection, by=str(request.user), **upload).collection
+            return _upload(request, Collection(project=project, name=name), **upload)
 
         return self.form_page(
             request,
@@ -90,7 +90,7 @@ class CollectionAdmin(ProjectScopedAdmin[Collection]):
         return self.form_page(
             request,
             MoreImagesForm,
-            lambda **upload: start_upload(collection=collection, by=str(request.user), **upload).collection,
+            partial(_upload, request, collection),
             collection,
             initial={"layout": last.layout} if last else {},
             template="admin/studies/upload.html",
@@ -229,6 +229,27 @@ class CollectionAdmin(ProjectScopedAdmin[Collection]):
     @action
     def retry(self, request: HttpRequest, collection: Collection) -> None:
         queues.retry(collection.jobs)
+
+
+def _upload(
+    request: HttpRequest,
+    collection: Collection,
+    *,
+    table: PostedTable | None,
+    uploaded: Uploaded,
+    **upload: Any,
+) -> Collection:
+    read = None
+    if table:
+        with table.reading(collection.project):
+            read = read_set_table(table.data, table.name, collection=collection, declared=table.declared)
+        table.preview(collection.project, read.account)
+    if not uploaded:
+        raise InputError("Choose the table first.")
+    start_upload(collection=collection, uploaded=uploaded, table=read, by=str(request.user), **upload)
+    if table:
+        table.release()
+    return collection
 
 
 def _back(request: HttpRequest, collection: Collection) -> str:

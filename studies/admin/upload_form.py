@@ -5,8 +5,11 @@ from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 
 from studies.admin.image_names import ImageNamesField
+from studies.admin.table_field import TableField
 from studies.imaging import limits
 from studies.models import Project, Upload
+from studies.set_tables import TABLE_OPTIONS
+from studies.tables.declarations import OPTIONS
 
 LAYOUT_EXAMPLES = {
     Upload.Layout.SINGLE: "to revise or to rate",
@@ -24,7 +27,7 @@ class ManyFiles(forms.FileField):
     widget = ManyFilesInput
 
     def clean(self, data: Any, initial: Any = None) -> list[UploadedFile[bytes]]:
-        return [forms.FileField.clean(self, file) for file in data or [None]]
+        return [forms.FileField.clean(self, file) for file in data or [None] * self.required]
 
 
 class MoreImagesForm(forms.Form):
@@ -51,8 +54,17 @@ class MoreImagesForm(forms.Form):
         initial=Upload.Layout.SINGLE,
         widget=forms.RadioSelect,
     )
-    table = forms.FileField(required=False, help_text="CSV or xlsx, with a row for each image of each set.")
+    table = TableField(
+        required=False,
+        without=tuple(OPTIONS.keys() - TABLE_OPTIONS),
+        help_text="CSV or xlsx, with a row for each image of each set.",
+    )
     image_names = ImageNamesField()
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        # The page sends the table alone to have it shown.
+        self.fields["files"].required = "table-preview" not in self.data
 
     def clean(self) -> dict[str, Any]:
         values = self.cleaned_data

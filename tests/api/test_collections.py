@@ -27,3 +27,17 @@ def test_renaming_replacing_deleting_and_downloading(api, study, triples):
     shown, sent = f"images/{triples.stimuli.last().pk}", {"file": upload("new.png", picture(1))}
     assert "Real participants" in api.refusal("delete", shown)
     assert "Real participants" in api.refusal("post", f"{shown}/replacement", sent, format="multipart")
+
+
+def test_a_set_table_takes_declarations_and_matches(api, triples):
+    def sent(**more):
+        files = [upload("one.png", picture(1)), upload("two.png", picture(2))]
+        table = upload("t.csv", "Datei;set;condition\n1;Bär;a\ntwo;Bär;b\n".encode("cp1252"))
+        return {"files": files, "layout": "table", "table": table, **more}
+
+    uploads = f"collections/{triples.pk}/uploads"
+    assert "no column named “file”" in api.refusal("post", uploads, sent(), format="multipart")
+    api.ok("post", uploads, sent(table_column="Datei=file", image_names="1 = one.png"), format="multipart")
+    run_jobs()
+    assert api.ok("get", uploads)["results"][0]["account"]["encoding"] == "Windows-1252"
+    assert triples.kept_sets.get(name="Bär").stimuli.count() == 2

@@ -9,6 +9,7 @@ from django.apps import apps
 from cogsite.jobs import attempts, queues
 from studies import corrections, files, uploads
 from studies.models import Upload
+from studies.set_tables import read_set_table
 from studies.stimuli import set_dropped
 from studies.upload_problems import outstanding
 from tests.builders import admin_url, picture, run_jobs, upload, zipped
@@ -189,7 +190,8 @@ def test_of_two_files_for_one_place_neither_is_trusted_until_one_comes_again(col
 @pytest.mark.parametrize("rows", ["a,cat,p\nb,cat,q\nc,cat,r", "c,cat,r"])
 def test_a_table_completes_a_set(collection, rows, admin):
     def table(rows):
-        return {"layout": "table", "table": upload("t.csv", f"file,set,condition\n{rows}".encode())}
+        data = f"file,set,condition\n{rows}".encode()
+        return {"layout": "table", "table": read_set_table(data, "t.csv", collection=collection)}
 
     send(collection, {"a.png": 1, "b.png": 2}, **table("a,cat,p\nb,cat,q\nc,cat,r"))
     assert kept(collection) == {}
