@@ -86,7 +86,7 @@ def test_definitions_reach_the_files_and_the_report_even_if_one_has_no_value():
     assert numbers.loc["none"].isna().all()
     assert list(numbers.loc["fixed"][:2]) == [2, 0]
     page = files["report.html"].decode()
-    assert f"{rows['ci_low']['ab']:.3g} to {rows['ci_high']['ab']:.3g}" in page
+    assert f"{rows['ci_low']['ab']:#.3g} to {rows['ci_high']['ab']:#.3g}" in page
     assert "“none” has no value" in page
     summary = json.loads(files["summary.json"])
     assert [row["change"] for row in compare(summary, summary)["defined"]] == [0] * 5

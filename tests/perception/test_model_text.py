@@ -59,6 +59,7 @@ def test_reads_comments_continuations_and_fixed_values():
         r"m <- 'F =~ a + p*b # first \n q := 2*p'",
         r'm <- "F =~ a + label(\"p\")*b; q := 2*p"',
         "m <- 'F =~ a + label('p')*b; q := 2*p'",
+        "F =\N{TILDE OPERATOR} a +\N{NO-BREAK SPACE}p\N{ASTERISK OPERATOR}b\rq := 2*p",
         "F = ~ a +\n\n p *\n b\nq :=\n 2\n * p",
     ],
 )

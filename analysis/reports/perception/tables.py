@@ -68,7 +68,7 @@ def _estimate(key: str, prefix: str, form: Callable[[float], str]) -> Callable[[
 
 def _in_units(value: float) -> str:
     """Scales differ, so a fixed number of decimals would round some values away."""
-    digits = np.format_float_positional(value + 0.0, 3, unique=False, fractional=False).removesuffix(".")
+    digits = f"{value:z#.3g}" if abs(value) < 99.9 else f"{value:,.0f}"
     return digits.replace("-", "\N{MINUS SIGN}")
 
 

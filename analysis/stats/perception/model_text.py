@@ -31,7 +31,7 @@ _UNSUPPORTED = {
     r"^(?:group|level|block|class)\s*:(?!\s*=)": "groups and levels are not supported",
     r"(?<![\w.])c\s*\(": "values for several groups, c(), are not supported",
     r"(?<![\w.])efa\s*\(": "exploratory blocks, efa(), are not supported",
-    r"~.*\w\s*:\s*\w": "interactions (:) are not supported. Add the product to the table as a column",
+    r"^[^~]*~.*\w\s*:\s*\w": "interactions (:) are not supported. Add the product to the table as a column",
     r"(?<![\w.])\.p[0-9]+\.": "automatic labels such as .p2. are not supported. Write a label, as in b*x",
 }
 
@@ -187,7 +187,7 @@ def _relations(line: int, statement: str) -> Iterator[Relation]:
     for pattern, problem in _UNSUPPORTED.items():
         if re.search(pattern, statement):
             raise mistyped(line, f"{problem}.")
-    parts = _OPERATOR.split(statement)
+    parts = _OPERATOR.split(statement, maxsplit=2)
     if len(parts) != 3:
         raise mistyped(line, f"“{statement[:60]}” needs exactly one of =~, ~, ~~, := and ==. {_FORMS}")
     left, op, right = parts[0], parts[1].replace(" ", ""), parts[2]

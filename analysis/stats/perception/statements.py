@@ -5,7 +5,12 @@ from dataclasses import dataclass
 
 from analysis.stats.perception.formulas import NAME
 
-_QUOTES = str.maketrans("\N{LEFT SINGLE QUOTATION MARK}\N{RIGHT SINGLE QUOTATION MARK}“”", "''\"\"")
+_PLAIN_SIGNS = str.maketrans(
+    "\N{LEFT SINGLE QUOTATION MARK}\N{RIGHT SINGLE QUOTATION MARK}“”"
+    "\N{MINUS SIGN}\N{TILDE OPERATOR}\N{SMALL TILDE}\N{ASTERISK OPERATOR}",
+    "''\"\"-~~*",
+)
+"""Text copied from a word processor or a paper has these."""
 _OPENING = re.compile(rf"""(?:\s|[#!].*|library\(lavaan\);?)*+(?:{NAME.pattern}\s*(?:<-|=)\s*)?(['"])""")
 _QUOTED_MODIFIER = re.compile(r"""\(\s*(['"])[^'"\n]*\1\s*\)|(['"])[\w.]+\2\s*\*""")
 _UNFINISHED, _CONTINUING = tuple("+-*/^~=(?"), tuple("+-*/^)")
@@ -45,7 +50,7 @@ def _code(text: str) -> str:
     text = "".join(
         line.ljust(len(whole) - 1) + "\n"
         for line, whole in zip(text.splitlines(), f"{text}\n".splitlines(keepends=True), strict=False)
-    ).translate(_QUOTES)
+    ).translate(_PLAIN_SIGNS)
     if not (opening := _OPENING.match(text)):
         return _blanked(r"[#!].*", text)
     quote, start = opening[1], opening.end()
