@@ -28,7 +28,7 @@ from benchmarks import pages_commands
 from benchmarks.pages_admin import admin_requests
 from benchmarks.pages_api import api_requests, participant_requests
 from benchmarks.pages_downloads import time_downloads, time_plain_reading
-from benchmarks.pages_locks import JobFailed, jobs_after, longest_lock_s
+from benchmarks.pages_locks import LOCK_LIMIT_S, JobFailed, jobs_after, longest_lock_s
 from benchmarks.pages_routes import routes
 from benchmarks.pages_rows import Rows
 from benchmarks.pages_snapshot import Snapshot
@@ -38,7 +38,7 @@ from cogsite.api.tokens import issue_token
 from cogsite.jobs.models import Job
 from cogsite.jobs.sweeper import sweep
 
-PAGE_LIMIT_S, LOCK_LIMIT_S, HELP_LIMIT_S = 0.3, 0.25, 1
+PAGE_LIMIT_S, HELP_LIMIT_S = 0.3, 1
 DOWNLOAD_MEMORY_LIMIT_BYTES = 100e6
 REPEATS = 3
 # Routes that no request times, by "METHOD route", each with its reason.

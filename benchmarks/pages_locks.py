@@ -12,6 +12,8 @@ from cogsite.jobs import attempts
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import REVISION
 
+LOCK_LIMIT_S = 0.25
+
 _held_s: list[float] = []
 
 
