@@ -1,8 +1,7 @@
 import logging
 import re
 from collections.abc import Mapping
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 from django import forms
@@ -10,13 +9,9 @@ from django import forms
 from studies.models import Participant, Study
 from studies.recruitment.base import WRITE, Exit, Outcome, Platform, Refused
 
-if TYPE_CHECKING:
-    from jwt import PyJWKClient
-
 logger = logging.getLogger(__name__)
 
 KEYS_URL = "https://api.prolific.com/.well-known/study/jwks.json"
-KEYS_LIFETIME_S = 6 * 3600
 ISSUER = "https://www.prolific.com"
 SUBMISSIONS_URL = "https://app.prolific.com/submissions"
 CLOCK_LEEWAY_S = 60
@@ -114,29 +109,21 @@ def _handing_in(code: str) -> Exit | None:
     return Exit(code, f"{SUBMISSIONS_URL}/complete?{urlencode({'cc': code})}") if code else None
 
 
-@cache
-def _keys(url: str) -> "PyJWKClient":
-    from jwt import PyJWKClient
-
-    return PyJWKClient(url, lifespan=KEYS_LIFETIME_S, timeout=5)
-
-
 def _signed_parameters(token: str, expected: Mapping[str, str], site: str) -> Mapping[str, str]:
     import jwt
+
+    from studies.recruitment.signing_keys import signing_keys
 
     try:
         claims = jwt.decode(
             token,
-            _keys(KEYS_URL).get_signing_key_from_jwt(token).key,
+            signing_keys(KEYS_URL).key_for(token),
             algorithms=["RS256"],
             issuer=ISSUER,
             leeway=CLOCK_LEEWAY_S,
             # Prolific's audience may be the origin or the whole registered URL, so it is compared below.
             options={"require": ["exp", "aud"], "verify_aud": False},
         )
-    except jwt.PyJWKClientConnectionError:
-        logger.warning("Could not fetch Prolific's signing keys")
-        raise Refused("unavailable") from None
     except jwt.PyJWTError as error:
         logger.warning("Refused a Prolific link: %s", type(error).__name__)
         raise Refused("bad_link") from None

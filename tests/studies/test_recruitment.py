@@ -3,6 +3,7 @@
 import json
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from urllib.parse import parse_qs, urlsplit
@@ -15,7 +16,7 @@ from django.utils import timezone
 from cogsite.jobs.models import Job
 from studies import design
 from studies.models import Study
-from studies.recruitment import connect, prolific, sona
+from studies.recruitment import connect, prolific, signing_keys, sona
 from tests.builders import Visitor, admin_url, coverage_of, exported, go_idle, open_study, run_jobs
 from tests.studies.test_quality import wrong_on_checks
 
@@ -36,6 +37,7 @@ def stand_in():
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             server.paths.append(self.path)
+            server.before_replying()
             status, body = server.replies.pop(0) if len(server.replies) > 1 else server.replies[0]
             self.send_response(status)
             self.end_headers()
@@ -46,6 +48,7 @@ def stand_in():
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         server.paths, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        server.before_replying = lambda: None
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
         server.shutdown()
@@ -191,10 +194,33 @@ def test_a_study_id_admits_that_study_alone(signed):
     assert not signed().enrol().refused
 
 
-def test_participants_wait_while_prolifics_keys_are_out_of_reach(signed, stand_in):
-    stand_in.replies.insert(0, (503, ""))
+@pytest.mark.parametrize("reply", [(503, ""), (200, "<h1>Back soon</h1>")])
+def test_participants_wait_while_prolifics_keys_are_out_of_reach(signed, stand_in, reply):
+    stand_in.replies.insert(0, reply)
     assert signed().enrol().refused == "unavailable"
     assert not signed().enrol().refused
+
+
+def test_the_last_keys_serve_while_prolific_is_down(signed, stand_in, monkeypatch):
+    monkeypatch.setattr(signing_keys, "LIFETIME_S", 1e-9)
+    assert not signed().enrol().refused
+    stand_in.replies = [(503, "")]
+    assert not signed().enrol().refused
+
+
+def test_only_one_thread_waits_for_a_silent_key_server(signed, stand_in):
+    asked, may_reply = threading.Event(), threading.Event()
+    stand_in.before_replying = lambda: (asked.set(), may_reply.wait(30))
+    visitor = signed()
+    with ThreadPoolExecutor() as pool:
+        keys = signing_keys.signing_keys(stand_in.url)
+        first = pool.submit(keys.key_for, visitor.parameters["prolific_token"])
+        assert asked.wait(30)
+        assert visitor.enrol().refused == "unavailable"
+        assert not first.done()
+        may_reply.set()
+    assert not visitor.enrol().refused
+    assert len(stand_in.paths) == 1
 
 
 def test_sona_credit_is_granted_once_by_the_server_and_retried(study, stand_in, admin):
