@@ -15,15 +15,21 @@ import { CANT_TELL_KEY } from "./scales.js";
  * @property {() => void} focus
  */
 
+// A key that comes this soon after another can be part of the same number.
+const SAME_NUMBER_MS = 1000;
+
 /** @param {{scales: Scale[], hint: HTMLElement, finish: () => void, signal: AbortSignal}} screen */
 export function answerByKeys({ scales, hint, finish, signal }) {
   let current = scales[0];
   let typed = "";
+  /** @type {{scale: Scale, text: string, at: number} | undefined} The number that has just been settled. */
+  let last;
 
   /** @param {Scale} scale */
   function turnTo(scale) {
     current = scale;
     typed = "";
+    last = undefined;
     for (const each of scales) each.node.classList.toggle("current", each === scale);
     const { values } = scale;
     hint.textContent = say(values.length ? "scale_keys" : "slider_keys", { lowest: values[0], highest: values.at(-1) });
@@ -39,22 +45,36 @@ export function answerByKeys({ scales, hint, finish, signal }) {
     return open !== undefined;
   }
 
-  /** @param {string} text */
-  function type(text) {
-    const { value, open } = readNumber(text, current.values);
-    current.choose(value);
-    turnTo(current);
+  /**
+   * The 0 of 20 is no new answer to the same scale, and 2.5 is not 2 with something for the next one.
+   * @param {string} key
+   * @param {number} at
+   */
+  function type(key, at) {
+    let text = typed + key;
+    if (last && at - last.at < SAME_NUMBER_MS && (/[.,]/.test(key) || (last.scale === current && /\d/.test(key)))) {
+      text = last.text + key;
+      current = last.scale;
+      current.focus();
+    }
+    const scale = current;
+    const { value, open } = readNumber(text, scale.values);
+    scale.choose(value);
+    turnTo(scale);
     if (open) {
       typed = text;
       hint.textContent = say("typed_so_far", { typed });
-    } else if (value === undefined) hint.textContent = say("not_on_scale", { typed: text });
+      return;
+    }
+    if (value === undefined) hint.textContent = say("not_on_scale", { typed: text });
     else moveOn();
+    last = { scale, text, at };
   }
 
   /** @param {KeyboardEvent} event */
   function actionFor(event) {
     const key = numberKeyOf(event);
-    if (isPartOfNumber(key)) return () => current.values.length && type(typed + key);
+    if (isPartOfNumber(key)) return () => current.values.length && type(key, event.timeStamp);
     if (key === "Backspace" && current.values.length) return () => choose(undefined);
     if (key === CANT_TELL_KEY && current.offersCantTell) return () => choose(null);
     const onButton = event.target instanceof HTMLButtonElement;

@@ -127,6 +127,8 @@ def test_a_number_is_stored_as_typed_or_not_at_all(page, rate):
         (2, "2", [None, None, "2"]),
         (2, "3", [None, None, None]),
         (0, "-4", [None, None, None]),
+        (1, "-10", [None, None, None]),
+        (0, "2.5", [None, None, None]),
     ]:
         page.locator(".scale").nth(start).locator("input").first.focus()
         page.keyboard.type(typed)
@@ -141,6 +143,19 @@ def test_a_number_is_stored_as_typed_or_not_at_all(page, rate):
     with page.expect_response("**/trials/2/answer"):
         keys(page, "Enter")
     assert answers("rating") == [{"ratings": {"a": -1, "b": 1, "c": 0}}]
+
+
+def test_a_digit_too_many_is_no_new_answer_to_the_last_scale(page, rate):
+    rate(page, scale("bipolar", 0, 10))
+    for typed in ("20", "100", "2,5"):
+        page.keyboard.type(typed)
+        assert chosen(page) == [None], typed
+        expect(page.locator(".keys")).to_contain_text(f"{typed} is not on this scale")
+        keys(page, "Backspace")
+    keys(page, "2")
+    page.wait_for_timeout(1100)
+    keys(page, "3")
+    assert chosen(page) == ["3"]
 
 
 def test_the_keys_are_shown_and_go_to_the_scale_last_used(page, rate):
