@@ -101,6 +101,8 @@ def finish(participant: Participant) -> Participant:
 
 
 def _complete(participant: Participant) -> None:
+    if participant.kind == Participant.Kind.TEST and not participant.test_mark.design_stands:
+        raise InputError("The study has changed since this test began.")
     answers = Answers(participant)
     if not answers.complete:
         raise InputError("Some trials have no answer yet.")

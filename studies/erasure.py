@@ -9,6 +9,7 @@ from cogsite.deleting import delete_in_bulk
 from cogsite.jobs.models import Job
 from studies import design, places, write_ahead_log
 from studies.models import Participant, Study
+from studies.quality.review import compare_again
 
 Step = Callable[[Participant], None]
 steps: list[Step] = []
@@ -47,6 +48,8 @@ def erase(participant: Participant, *, by: str) -> None:
         design.record(study, "Erased a participant and their answers.", by)
     Job.objects.filter(subject=participant.job_subject).delete()
     delete_in_bulk(study.participants.filter(pk=participant.pk))
+    if participant.kind == Participant.Kind.REAL and participant.state == Participant.State.FINISHED:
+        compare_again(study, participant.kind)
     design.thaw_if_unused(study)
     places.follow_target(study)
     transaction.on_commit(write_ahead_log.empty)

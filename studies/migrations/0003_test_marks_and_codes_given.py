@@ -32,6 +32,11 @@ class Migration(migrations.Migration):
             name="code_given",
             field=models.CharField(blank=True, max_length=40),
         ),
+        migrations.AddField(
+            model_name="participant",
+            name="earned_place",
+            field=models.BooleanField(default=False),
+        ),
         migrations.AlterField(
             model_name="participant",
             name="kind",

@@ -87,6 +87,8 @@ class Participant(models.Model):
     # What follows from `use` and the flags.
     excluded = models.BooleanField(default=False)
     use = models.CharField(max_length=10, choices=Use, blank=True)
+    # Whether they held a place before `use` overrode the rules, and so keep it when that is taken back.
+    earned_place = models.BooleanField(default=False)
     payment = models.CharField(max_length=10, choices=Payment, blank=True)
     bonus = models.DecimalField(max_digits=10, decimal_places=2, null=True)
     # The participant's own, for platforms that have no codes.

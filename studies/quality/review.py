@@ -44,11 +44,12 @@ def override(participant: Participant, *, use: str, reason: str, by: str) -> Non
     study = design.lock_for(participant)
     if participant.state != Participant.State.FINISHED or participant.kind == Participant.Kind.TEST:
         raise InputError("Only the answers of someone who finished, and was no test, can be used.")
-    if participant.use == Participant.Use.INCLUDE:
-        # That place was given beyond the target, perhaps.
+    if participant.use == Participant.Use.BY_RULES:
+        participant.earned_place = participant.holds_place
+    elif not participant.earned_place:
         places.release(participant)
     participant.use = use
-    participant.save(update_fields=["use"])
+    participant.save(update_fields=["use", "earned_place"])
     settle(participant)
     design.record(study, f"{participant}: {participant.get_use_display().lower()}. Reason: {reason}", by)
     places.follow_target(study)

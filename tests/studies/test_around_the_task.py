@@ -118,7 +118,7 @@ def test_the_live_page_shows_funnel_timing_and_pay(study, admin):
     real = admin.get(study.get_absolute_url()).context["real"]
     assert [count for _, count in real.funnel] == [5, 4, 3, 3, 2, 1]
     assert float(real.hourly_pay) == pytest.approx(12, rel=0.02)
-    assert real.flags == [("Too fast", 1)]
+    assert real.flags == [("too_fast", "Too fast", 1)]
 
 
 @pytest.mark.parametrize("goal", ["ranking", "difference", "reliability"])

@@ -96,3 +96,15 @@ def test_including_someone_surplus_can_be_taken_back(triples, admin):
         admin.post(admin_url(slow.row, "use"), {"use": use, "reason": "x"})
         assert statuses(study) == [expected, "complete"]
     assert coverage_of(study) == {1}
+
+
+def test_taking_back_an_inclusion_leaves_the_place_that_was_earned(triples, admin):
+    study = open_study(triples, target=1)
+    slow = Visitor(study).enrol()
+    go_idle([slow])
+    successor = Visitor(study).enrol()
+    slow.answer_all().finish()
+    successor.complete()
+    for use in ("include", "include", ""):
+        admin.post(admin_url(successor.row, "use"), {"use": use, "reason": "x"})
+        assert statuses(study) == ["complete", "complete"]

@@ -137,6 +137,10 @@ def test_disagreement_excludes_only_if_asked_and_no_conditions_are_compared(
     assert flags(constant) == {"straight_line": True}
     assert flags(contrary) == expected
     assert contrary.row.included != any(expected.values())
+    # With nobody left to disagree with, a verdict that rested on the erased must go.
+    assert all(visitor.withdraw() for visitor in honest)
+    run_jobs()
+    assert (flags(contrary), contrary.row.included) == ({}, True)
 
 
 def test_a_rules_link_lists_only_those_whom_it_flagged(triples, admin):

@@ -115,3 +115,11 @@ def test_erasing_the_last_real_participant_or_a_test(study, admin):
     assert tester.withdraw()
     assert not test_visits.marked(study)
     assert not study.changes.filter(text__contains=REASON)
+
+
+def test_a_test_cannot_finish_once_its_trials_are_set_aside(study, admin):
+    tester = Visitor(study).enrol()
+    mark(admin, tester)
+    CHANGES["rules"](now(study))
+    assert tester.finish().status_code == 400
+    assert tester.row.state == "started"
