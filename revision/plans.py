@@ -32,8 +32,7 @@ def photographs_of(source: Collection) -> QuerySet[Stimulus]:
 def plan_fields(
     source: Collection, recipe: Recipe | None, conditions: Sequence[str], seed: int
 ) -> dict[str, Any]:
-    if source.is_filling:
-        raise InputError(f"Images are still arriving in “{source}”. Start when they are all there.")
+    source.require_filled()
     photographs = list(photographs_of(source).values_list("pk", flat=True))
     if not photographs:
         raise InputError(f"“{source}” has no single photographs to revise.")

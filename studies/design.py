@@ -199,9 +199,7 @@ def problems(study: Study) -> list[str]:
         found.append("The study has no block with images.")
     for block in blocks:
         if block.collection and block.collection.is_filling:
-            found.append(
-                f"Images are still arriving in “{block.collection}”. Wait for them, or cancel the rest."
-            )
+            found.append(block.collection.still_filling)
         else:
             found += TYPES[block.kind].problems(block)
     return found

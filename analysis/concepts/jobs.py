@@ -58,10 +58,7 @@ def start_marginals(*, images: Part, against: Part | None, settings: MarginalSet
     for part in parts.values():
         if part.collection.project_id != images.collection.project_id:
             raise InputError("Both collections must be in the same project.")
-        if part.collection.is_filling:
-            raise InputError(
-                f"Images are still arriving in “{part.collection}”. Wait until they are all there."
-            )
+        part.collection.require_filled()
     paired = bool(
         against and against.collection == images.collection and images.condition and against.condition
     )

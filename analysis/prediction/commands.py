@@ -26,6 +26,7 @@ from analysis.prediction.workspace import Workspace
 from analysis.readings import Reading
 from analysis.reports.prediction.attribute_report import attribute_files
 from analysis.reports.prediction.training_report import training_files
+from analysis.scoring.thresholds import read_thresholds
 from analysis.stats.perception import results
 from cogsite.errors import InputError
 from cogsite.wording import counted
@@ -146,13 +147,8 @@ ACTIONS = {"train": _train, "apply": _apply, "attributes": _attributes}
 
 
 def _testing_settings(options: Options, targets: Sequence[str]) -> Settings:
-    thresholds: dict[str, float] = {}
-    for text in options["threshold"]:
-        target, _, value = text.rpartition("=")
-        try:
-            thresholds |= dict.fromkeys([target] if target else targets, float(value))
-        except ValueError:
-            raise InputError(f"Write --threshold as 4.5 or as valence=4.5, and not as “{text}”.") from None
+    named = read_thresholds(options["threshold"])
+    thresholds = dict.fromkeys(targets, named.pop("")) | named if "" in named else named
     return Settings(
         classify=options["classify"], thresholds=thresholds, folds=options["folds"], seed=options["seed"]
     )

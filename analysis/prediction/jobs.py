@@ -169,8 +169,7 @@ def _start(
 def _check_usable(collection: Collection, project: Project) -> None:
     if collection.project_id != project.pk:
         raise InputError("The collection must be in the same project.")
-    if collection.is_filling:
-        raise InputError(f"Images are still arriving in “{collection}”. Wait until they are all there.")
+    collection.require_filled()
     if not collection.kept_stimuli.exists():
         raise InputError(f"“{collection}” has no images.")
 

@@ -8,6 +8,13 @@ from analysis.features.kernels import Distances
 
 NEIGHBOURS = 3
 USUAL_SHARE = 0.98
+# Five times the share of the training images that are themselves past the limit.
+MANY_UNLIKE = 0.1
+
+
+def many_are_unlike(unlike: int, *, of: int) -> bool:
+    """Whether a report should warn that the predictor's tested accuracy may not hold."""
+    return unlike > MANY_UNLIKE * of
 
 
 def is_unlike(distances: Distances, limits: list[float]) -> np.ndarray:

@@ -45,8 +45,7 @@ def start_scoring(
     """A fault in the table or the thresholds is refused here, where the form can show it."""
     if not (scorers or predictors or table):
         raise InputError("Choose a scorer or a predictor, or add a table of scores.")
-    if collection.is_filling:
-        raise InputError(f"Images are still arriving in “{collection}”. Wait until they are all there.")
+    collection.require_filled()
     if not set(predictors) <= set(predictors_of(collection.project)):
         raise InputError("A predictor must be finished, and in the same project.")
     for name in scorers:

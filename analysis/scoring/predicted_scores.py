@@ -4,14 +4,13 @@ from collections.abc import Callable, Sequence
 
 import pandas as pd
 
+from analysis.prediction.novelty import many_are_unlike
 from analysis.prediction.predictor import Predictor
 from analysis.prediction.supplied import SuppliedFeatures
 from analysis.prediction.workspace import Workspace
 from analysis.scoring.measures import Measure
 from analysis.scoring.sets import SetImage
 from cogsite.wording import counted
-
-_MANY_UNLIKE = 0.1
 
 
 def predicted_measures(
@@ -55,7 +54,7 @@ def _warnings(name: str, predictor: Predictor, images: Sequence[SetImage], unlik
             f"“{name}” was trained on the photographs of {counted(len(seen), 'set')}. It may score a version "
             "by its likeness to the rated one. Train a predictor without them."
         )
-    if unlike > _MANY_UNLIKE * len(images):
+    if many_are_unlike(unlike, of=len(images)):
         warnings.append(
             f"{unlike:,} of the {len(images):,} images are unlike those that “{name}” learnt from, so its "
             "tested accuracy may not hold here."

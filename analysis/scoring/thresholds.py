@@ -4,10 +4,11 @@ import math
 from collections.abc import Iterable
 
 from cogsite.errors import InputError
+from cogsite.wording import flag
 
 
 def read_thresholds(texts: Iterable[str]) -> dict[str, float]:
-    """By the score's name, which is empty for a bare number."""
+    """By the name of the score or target, which is empty for a bare number."""
     thresholds = {}
     for text in filter(str.strip, texts):
         name, _, number = text.rpartition("=")
@@ -16,6 +17,8 @@ def read_thresholds(texts: Iterable[str]) -> dict[str, float]:
         except ValueError:
             value = math.nan
         if not math.isfinite(value):
-            raise InputError(f"Write a threshold as 4.5 or as beauty=4.5, and not as “{text.strip()}”.")
+            raise InputError(
+                f"Write a threshold as 4.5 or as beauty=4.5, and not as “{text.strip()}”{flag('--threshold')}."
+            )
         thresholds[name.strip()] = value
     return thresholds

@@ -2,6 +2,7 @@ from django.db import models
 from django.db.models import Q, QuerySet
 from django.urls import reverse
 
+from cogsite.errors import InputError
 from cogsite.jobs.models import Job
 from studies.models.projects import Project
 
@@ -38,6 +39,15 @@ class Collection(models.Model):
     @property
     def is_filling(self) -> bool:
         return self.jobs.filter(state__in=Job.UNFINISHED).exists()
+
+    @property
+    def still_filling(self) -> str:
+        """What to tell someone who cannot use it yet."""
+        return f"Images are still arriving in “{self}”. Wait for them, or cancel the rest."
+
+    def require_filled(self) -> None:
+        if self.is_filling:
+            raise InputError(self.still_filling)
 
     @property
     def kept_sets(self) -> QuerySet["StimulusSet"]:

@@ -92,6 +92,8 @@ def test_predicts_from_attributes_without_dividing_groups(folder):
         ("train rated/ratings.csv --target light --embedding new --out o", "must hold the files"),
         ("train rated/ratings.csv --target lit --positive maybe --out o", "classes of “lit”"),
         ("train rated/ratings.csv --target light --threshold high --out o", "--threshold"),
+        ("train rated/ratings.csv --target light --threshold light=nan --out o", "Write a threshold as"),
+        ("attributes rated/ratings.csv --target light --threshold inf --out o", "Write a threshold as"),
         ("apply rated new", "no predictor at"),
     ],
 )

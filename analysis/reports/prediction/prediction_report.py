@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.features.pictures import Picture
+from analysis.prediction.novelty import many_are_unlike
 from analysis.prediction.predictor import Predictor
 from analysis.prediction.targets import Target
 from analysis.reports.pages import embedded, render_page, software_in_words
@@ -15,8 +16,6 @@ from analysis.reports.prediction.performance import MAX_TARGETS_SHOWN
 from analysis.reports.result_files import result_files
 from cogsite.wording import counted
 
-_MANY_UNLIKE = 0.15
-
 
 def prediction_files(
     predictor: Predictor, predictions: pd.DataFrame, pictures: Sequence[Picture], *, title: str
@@ -24,7 +23,7 @@ def prediction_files(
     """`predictions` has a row for each picture, indexed by its place."""
     unlike, seen = int(predictions["unlike_training"].sum()), int(predictions["in_training"].sum())
     warnings = []
-    if unlike > _MANY_UNLIKE * len(predictions):
+    if many_are_unlike(unlike, of=len(predictions)):
         warnings.append(
             "Many of these images are unlike the training images. The predictor's tested accuracy and its "
             "intervals may not hold for this collection: have people rate a sample of it."
