@@ -48,11 +48,11 @@ class Evaluation:
                 "image": self.ratings.index,
                 "group": self.groups + 1,
                 "fold": self.folds + 1,
-                "human_rating": self.ratings[target.name].to_numpy(),
+                "rating": self.ratings[target.name].to_numpy(),
                 "model_prediction": self.scores[method][:, self.targets.index(target)],
             }
         )
-        return table.dropna(subset="human_rating")
+        return table.dropna(subset="rating")
 
 
 def statistics(

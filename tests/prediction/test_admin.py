@@ -119,6 +119,7 @@ def test_compares_observed_with_imputed_attributes(admin, project, dataset, new_
     )
     assert set(result(analysis, "performance.csv")["method"]) == {"Observed only", "Imputed from all"}
     assert analysis.simulated
+    assert list(result(analysis, "held_out.csv").filter(like="rating")) == ["simulated_rating"]
 
 
 @pytest.mark.parametrize(
@@ -130,6 +131,7 @@ def test_ratings_are_called_human_only_if_they_are(admin, project, scenes, simul
     figure, page = (files.read(trained.results[name]).decode() for name in ("scatter_1.svg", "report.html"))
     assert f"{word} rating: light" in figure
     assert f">{word}<" in page and f">{wrong_word}<" not in page
+    assert list(result(trained, "held_out.csv").filter(like="rating")) == [f"{word.lower()}_rating"]
 
 
 def test_no_image_is_among_both_the_highest_and_the_lowest(admin, project, dataset, scenes, new_scenes):

@@ -17,14 +17,14 @@ def scatter_chart(held_out: pd.DataFrame, *, target: str, classify: bool, simula
         many = len(held_out) > 200
         axes.scatter(
             held_out["model_prediction"],
-            held_out["human_rating"],
+            held_out["rating"],
             s=9 if many else 20,
             color=ACCENT,
             alpha=0.45 if many else 0.75,
             linewidths=0,
         )
         if not classify:
-            middle = held_out["human_rating"].mean()
+            middle = held_out["rating"].mean()
             axes.axline((middle, middle), slope=1, color=MUTED, linewidth=1.2, linestyle=_DASHED)
         axes.set_xlabel("Model score for the positive class" if classify else "Model prediction")
         axes.set_ylabel(f"{'Simulated' if simulated else 'Human'} rating: {plain_label(target, 28)}")
@@ -40,7 +40,7 @@ def roc_chart(held_out: Mapping[str, pd.DataFrame], *, threshold: float, simulat
         axes.plot([0, 1], [0, 1], color=MUTED, linewidth=1, linestyle=":")
         handles = []
         for number, table in enumerate(held_out.values()):
-            false, true, _ = roc_curve(table["human_rating"] > threshold, table["model_prediction"])
+            false, true, _ = roc_curve(table["rating"] > threshold, table["model_prediction"])
             rounds, colour = divmod(number, len(LINE_COLOURS))
             handles += axes.plot(
                 false,

@@ -37,7 +37,7 @@ class Performance:
             evaluation.held_out(target, method).assign(target=target.name, method=method)
             for target in evaluation.targets
             for method in evaluation.scores
-        )
+        ).rename(columns={"rating": "simulated_rating" if self.simulated else "human_rating"})
         return {"performance": evaluation.performance, "held_out": held_out.reset_index(drop=True)}
 
     def charts(self) -> dict[str, Chart]:

@@ -77,7 +77,7 @@ def _galleries(
     training: Training, pictures: Sequence[Picture], target: Target, calibration: Calibration
 ) -> dict[str, list[dict[str, Any]]]:
     held_out = training.evaluation.held_out(target, training.settings.method)
-    ratings = held_out["human_rating"].to_numpy()
+    ratings = held_out["rating"].to_numpy()
     predictions = calibration.estimates(held_out["model_prediction"].to_numpy())[0]
     errors = np.abs(predictions - (ratings > target.threshold if target.classify else ratings))
     rated_by = "Simulated" if training.predictor.simulated else "Human"
