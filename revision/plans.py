@@ -16,8 +16,9 @@ from revision import maps
 from revision.engine.conditions import checked_conditions
 from revision.engine.recipe import Recipe, make_recipe
 from revision.engine.results import Revised
+from revision.errors import as_input_errors
 from revision.models import Plan, Result
-from revision.revising import Made, as_input_errors, mean_of_thumbnails, revise_files, reviser_for
+from revision.revising import Made, mean_of_thumbnails, revise_files, reviser_for
 from studies import files
 from studies.models import Collection, Stimulus
 

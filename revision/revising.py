@@ -3,23 +3,22 @@
 import ctypes
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from io import BytesIO
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from django.conf import settings
 from numpy.typing import NDArray
 from PIL import Image
 
 from cogsite.errors import InputError
 from revision.engine.recipe import Recipe, RevisionError
 from revision.engine.results import Revised
+from revision.errors import as_input_errors
+from revision.installation import weights_folder
 from studies.imaging.decoding import decode
 from studies.stimuli import content_hash
 
@@ -37,22 +36,12 @@ class Made:
     results: dict[str, Revised]
 
 
-@contextmanager
-def as_input_errors() -> Iterator[None]:
-    """The engine stands alone, so it has an error of its own for what a researcher can put right."""
-    try:
-        yield
-    except RevisionError as error:
-        raise InputError(str(error)) from error
-
-
 @lru_cache(maxsize=1)
 def reviser_for(recipe: Recipe, device: str) -> "Reviser":
     from revision.engine.reviser import Reviser
 
-    folder = settings.COGSITE_WEIGHTS
     with as_input_errors():
-        return Reviser(recipe, device=device, weights_dir=Path(folder) if folder else None)
+        return Reviser(recipe, device=device, weights_dir=weights_folder())
 
 
 def mean_of_thumbnails(thumbnails: Iterable[bytes]) -> NDArray[np.uint8]:

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from PIL import Image
 from tqdm import tqdm
 
@@ -23,7 +22,8 @@ from revision.engine.concepts.settings import (
     RELU_SIDES,
     MarginalSettings,
 )
-from revision.engine.recipe import RevisionError
+from revision.errors import as_input_errors
+from revision.installation import add_device_option
 from studies.imaging import limits
 from studies.imaging.decoding import decode
 from studies.imaging.formats import ALLOWED_FORMATS
@@ -37,7 +37,7 @@ def add_parsers(analyses: _SubParsersAction[Any]) -> None:
         parser.set_defaults(analyse=analyse)
         parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="folder for the results")
         parser.add_argument("--title", help="the report's title")
-        parser.add_argument("--device", default=settings.COGSITE_DEVICE, help="auto, cpu, mps, cuda, ...")
+        add_device_option(parser)
         return parser
 
     parser = add("concepts", "Exact Harsanyi dividends and Shapley values of an image's regions.", _concepts)
@@ -104,7 +104,7 @@ def _concepts(options: Mapping[str, Any]) -> dict[str, bytes]:
 
 
 def _marginals(options: Mapping[str, Any]) -> dict[str, bytes]:
-    try:
+    with as_input_errors():
         chosen = MarginalSettings(
             layer=options["layer"],
             context_percents=options["context_sizes"],
@@ -112,8 +112,6 @@ def _marginals(options: Mapping[str, Any]) -> dict[str, bytes]:
             blur_sigma_px=options["blur"],
             seed=options["seed"],
         )
-    except RevisionError as error:
-        raise InputError(str(error)) from error
     images = _group(options["images"])
     against = _group(options["against"]) if options["against"] else None
     if against and against.label == images.label:

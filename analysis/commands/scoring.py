@@ -14,6 +14,7 @@ from analysis.scoring.plugins import RESMEM_LICENCE
 from analysis.scoring.thresholds import read_thresholds
 from cogsite.errors import InputError
 from revision.engine.conditions import ORIGINAL
+from revision.installation import add_device_option
 from studies.image_names import add_matches_option
 from studies.tables.options import add_table_options
 
@@ -39,7 +40,7 @@ def add_parsers(analyses: _SubParsersAction[Any]) -> None:
     add_matches_option(parser)
     add_table_options(parser, without=["layout"])
     parser.add_argument("--title", help="the report's title")
-    parser.add_argument("--device", help="auto, cpu, mps, cuda, ...")
+    add_device_option(parser)
 
 
 def _revisions(options: Mapping[str, Any]) -> dict[str, bytes]:

@@ -12,7 +12,6 @@ from PIL import Image
 
 from analysis.concepts.design import Design
 from analysis.concepts.distributions import MEASURES, Difference, Floats, compare_distributions
-from analysis.concepts.hardware import Hardware, using
 from analysis.concepts.images import Group, check_group_size, check_pairs, pixel_hash
 from analysis.reports.concepts.marginal_figures import marginal_charts
 from analysis.reports.concepts.marginal_page import marginal_page
@@ -21,7 +20,10 @@ from analysis.reports.result_files import result_files
 from cogsite.wording import counted
 from revision.engine.concepts.marginal_sizes import MarginalMeter
 from revision.engine.concepts.settings import MarginalSettings
+from revision.engine.devices import choose_device, describe_device
 from revision.engine.sampling import generator_for
+from revision.errors import as_input_errors
+from revision.installation import weights_folder
 
 FEW_IMAGES = 10
 
@@ -48,8 +50,9 @@ def analyse_marginals(
         check_pairs(first.images, second.images)
     # A pair shares its contexts, so that only the pictures differ within it.
     sides = [(first, _keys(second if paired else first)), (second, _keys(second))]
-    with using(device) as hardware:
-        measured = _measure(sides, settings, hardware, on_progress)
+    with as_input_errors():
+        chosen = choose_device(device)
+        measured = _measure(sides, settings, MarginalMeter(settings, chosen, weights_folder()), on_progress)
     rng = generator_for(settings.seed, "", "shuffles")
     difference = compare_distributions(
         measured[0], measured[1], settings.context_sizes, paired=paired, rng=rng
@@ -64,7 +67,9 @@ def analyse_marginals(
     )
     warnings = _warnings(first, second, paired=paired) + font_warnings(design.labels)
     charts = marginal_charts(design, difference)
-    page = marginal_page(design, difference, charts, title=title, warnings=warnings, **hardware.summary)
+    page = marginal_page(
+        design, difference, charts, title=title, warnings=warnings, **describe_device(chosen)
+    )
     tables = {
         design.statistic: difference.bins,
         "measures": difference.measures,
@@ -75,7 +80,7 @@ def analyse_marginals(
         "p_any_difference": difference.p,
         **{name: difference.overall(name).to_dict() for name in MEASURES},
         "warnings": warnings,
-        **hardware.summary,
+        **describe_device(chosen),
     }
     return result_files(page, tables, charts, summary, simulated=False)
 
@@ -96,10 +101,9 @@ def _keys(group: Group) -> dict[str, str]:
 def _measure(
     sides: list[tuple[Group, dict[str, str]]],
     settings: MarginalSettings,
-    hardware: Hardware,
+    meter: MarginalMeter,
     on_progress: Callable[[float], None],
 ) -> list[Floats]:
-    meter = MarginalMeter(settings, hardware.device, hardware.weights_dir)
     total = sum(len(keys) for _, keys in sides) * len(settings.context_sizes) * settings.contexts
     done = count(1)
 

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from analysis.concepts.hardware import using
 from analysis.concepts.images import network_view
 from analysis.concepts.strengths import measure_strengths
 from analysis.reports.concepts.concept_figures import concept_charts
@@ -16,6 +15,9 @@ from revision.engine.concepts.dividends import harsanyi_dividends, region_featur
 from revision.engine.concepts.network import load_network
 from revision.engine.concepts.regions import region_grid
 from revision.engine.concepts.settings import RELU_SIDES, check_regions
+from revision.engine.devices import choose_device, describe_device
+from revision.errors import as_input_errors
+from revision.installation import weights_folder
 
 MAX_STRETCH = 2
 
@@ -33,14 +35,15 @@ def analyse_concepts(
 
     `relu` is the side of the ReLU that the pictures and tables describe. Sparsity is given for both.
     """
-    with using(device) as hardware:
+    with as_input_errors():
+        chosen = choose_device(device)
         check_regions(regions)
         grid = region_grid(regions, width=image.width, height=image.height)
         features = region_features(
-            load_network(hardware.device, hardware.weights_dir),
+            load_network(chosen, weights_folder()),
             np.array(network_view(image)),
             grid,
-            device=hardware.device,
+            device=chosen,
             # The rest is for the figures.
             on_progress=lambda share: on_progress(0.85 * share),
         )
@@ -54,7 +57,7 @@ def analyse_concepts(
         warnings.append("The network sees this long image squeezed into a square. Consider cropping it.")
     charts = concept_charts(image, grid, sides, relu)
     page = concept_page(
-        sides, charts, title=title, relu=relu, grid=grid, warnings=warnings, **hardware.summary
+        sides, charts, title=title, relu=relu, grid=grid, warnings=warnings, **describe_device(chosen)
     )
     tables = {
         "dividends": strengths.concepts,
@@ -70,7 +73,7 @@ def analyse_concepts(
         "effect": strengths.effect,
         "sparsity": {side: measured.sparsity for side, measured in sides.items()},
         "warnings": warnings,
-        **hardware.summary,
+        **describe_device(chosen),
     }
     on_progress(1)
     return result_files(page, tables, charts, summary, simulated=False)

@@ -1,12 +1,12 @@
 """Find a pretrained embedding, on the Hugging Face hub or in a folder, and identify its weights."""
 
-import hashlib
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from cogsite.errors import InputError
+from revision.engine.hub import file_digest, hub_file
+from revision.errors import as_input_errors
 
 _FILES = ["config.json", "preprocessor_config.json", "model.safetensors"]
 # One learnt from images alone and one from images with captions, because they notice different things.
@@ -46,25 +46,11 @@ def find_embedding(name: str, revision: str | None, weights_dir: Path | None) ->
 @cache
 def _digest(path: Path, changed_at_ns: int) -> str:
     """Reading the weights takes a second, so it is repeated only if they have changed."""
-    with path.open("rb") as weights:
-        return hashlib.file_digest(weights, "sha256").hexdigest()
+    return file_digest(path)
 
 
+@as_input_errors()
 def _from_hub(name: str, revision: str | None) -> Path:
-    from huggingface_hub import hf_hub_download
-
-    def fetch(*, offline: bool) -> Path:
-        paths = [hf_hub_download(name, file, revision=revision, local_files_only=offline) for file in _FILES]
-        return Path(paths[0]).parent
-
-    with suppress(OSError, ValueError):
-        return fetch(offline=True)
-    try:
-        return fetch(offline=False)
-    # The hub client's errors share no base class.
-    except Exception as error:
-        raise InputError(
-            f"The embedding {name} is not a folder, and could not be downloaded from the Hugging Face hub "
-            f"({type(error).__name__}). Check the name and the connection, or give a folder that holds "
-            f"{', '.join(_FILES)}."
-        ) from error
+    advice = f"Or check the embedding's name, or give a folder that holds {', '.join(_FILES)}."
+    paths = [hub_file(name, file, revision=revision, advice=advice) for file in _FILES]
+    return paths[0].parent

@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 
 from cogsite.errors import InputError
 from revision.engine.devices import choose_device, running_on
-from revision.engine.recipe import RevisionError
+from revision.errors import as_input_errors
 
 # Naming the classes here means that nothing in a model's folder chooses the code that runs.
 _CLASSES = {
@@ -23,13 +23,14 @@ _CLASSES = {
 
 
 class Network:
+    @as_input_errors()
     def __init__(self, folder: Path, device: str) -> None:
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
+        self._device = choose_device(device)
         try:
-            self._device = choose_device(device)
             self._processor, model = _load(folder)
-        except (OSError, ValueError, LookupError, RuntimeError, RevisionError, SafetensorError) as error:
+        except (OSError, ValueError, LookupError, RuntimeError, SafetensorError) as error:
             raise InputError(f"Cannot load the embedding in {folder}: {error}") from error
         # Where a processor has bfloat16 instructions they nearly triple its speed.
         short = self._device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
@@ -37,17 +38,15 @@ class Network:
         self._model = model.to(self._device, self._dtype).eval()
         self._class_tokens = int(model.config.model_type == "dinov2")
 
+    @as_input_errors()
     def embed(self, image: Image.Image) -> np.ndarray:
         """(9, width): the summary token, then the patch tokens' means and spreads at four depths.
 
         Images go one at a time, so that an image's features never depend on the others in a batch.
         """
         pixels = self._processor([image], return_tensors="pt").pixel_values
-        try:
-            with torch.inference_mode(), running_on(self._device):
-                output = self._model(pixels.to(self._device, self._dtype), output_hidden_states=True)
-        except RevisionError as error:
-            raise InputError(str(error)) from error
+        with torch.inference_mode(), running_on(self._device):
+            output = self._model(pixels.to(self._device, self._dtype), output_hidden_states=True)
         depth = len(output.hidden_states) - 1
         layers = [output.hidden_states[depth * quarter // 4] for quarter in range(1, 5)]
         tokens = torch.cat(layers)[:, self._class_tokens :].float()

@@ -14,7 +14,7 @@ from analysis.scoring.plugins import Scorer
 from analysis.scoring.sets import SetImage
 from cogsite.errors import InputError
 from cogsite.wording import counted
-from revision.revising import as_input_errors
+from revision.errors import as_input_errors
 
 # Few, because the images are held at their full size.
 _BATCH = 8

@@ -18,7 +18,8 @@ def read_thresholds(texts: Iterable[str]) -> dict[str, float]:
             value = math.nan
         if not math.isfinite(value):
             raise InputError(
-                f"Write a threshold as 4.5 or as beauty=4.5, and not as “{text.strip()}”{flag('--threshold')}."
+                f"Write a threshold as 4.5 or as beauty=4.5, and not as “{text.strip()}”"
+                f"{flag('--threshold')}."
             )
         thresholds[name.strip()] = value
     return thresholds

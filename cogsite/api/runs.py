@@ -10,8 +10,8 @@ from cogsite.api.base import Children, Detail
 from cogsite.errors import InputError
 from revision.engine.conditions import CONDITIONS, DEFAULT_CONDITIONS
 from revision.engine.recipe import SETTINGS, make_recipe
+from revision.errors import as_input_errors
 from revision.models import Run
-from revision.revising import as_input_errors
 from revision.runs import start_run
 from studies.copying.json_input import Strict
 from studies.models import Project

@@ -29,6 +29,11 @@ def choose_device(name: str) -> torch.device:
     return torch.device(name)
 
 
+def describe_device(device: torch.device) -> dict[str, str]:
+    """What a report records, since results differ slightly with both."""
+    return {"device": str(device), "torch": str(torch.__version__)}
+
+
 @contextmanager
 def running_on(device: torch.device) -> Iterator[None]:
     """Use only kernels that repeat their results, and explain a lack of memory."""

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from revision.engine.hub import hub_file
 from revision.engine.recipe import RevisionError
-from revision.engine.weights import file_digest
 
 REPOSITORY = "lllyasviel/Annotators"
 FILE = "ControlNetHED.pth"
@@ -52,33 +52,22 @@ class _Stage(nn.Module):
 
 def load_hed(weights_dir: Path | None) -> Hed:
     """From `<weights_dir>/ControlNetHED.pth`, or else from the hub, cached."""
+    advice = (
+        f"HED edges are missing until {FILE} from {REPOSITORY} on the Hugging Face hub is in a weights "
+        "folder (COGSITE_WEIGHTS), beside the backbone's weights. Or set edges to canny."
+    )
+    path = (
+        weights_dir / FILE
+        if weights_dir
+        else hub_file(REPOSITORY, FILE, revision=REVISION, digest=DIGEST, advice=advice)
+    )
     network = Hed()
     try:
-        path = weights_dir / FILE if weights_dir else _download()
         # The file is a pickle, which could otherwise run any code.
         network.load_state_dict(torch.load(path, map_location="cpu", weights_only=True))
-    except RevisionError:
-        raise
-    # The hub client and the unpickler raise errors that share no base class.
+    # The unpickler's errors share no base class.
     except Exception as error:
-        place = (
-            f"The weights folder {weights_dir} has no usable {FILE}" if weights_dir else "The download failed"
-        )
         raise RevisionError(
-            f"HED edges are missing. {place} ({type(error).__name__}). Put {FILE} from {REPOSITORY} on the "
-            "Hugging Face hub in a weights folder (COGSITE_WEIGHTS), beside the backbone's weights. "
-            "Or set edges to canny."
+            f"{path.parent} has no usable {FILE} ({type(error).__name__}). {advice}"
         ) from error
     return network.requires_grad_(False)
-
-
-def _download() -> Path:
-    from huggingface_hub import hf_hub_download
-
-    path = Path(hf_hub_download(REPOSITORY, FILE, revision=REVISION))
-    if file_digest(path) != DIGEST:
-        raise RevisionError(
-            f"{path} is not the expected {FILE}. Delete it and retry, give a weights folder that holds "
-            "the file, or set edges to canny."
-        )
-    return path

@@ -10,6 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
+from revision.engine.hub import downloading
 from revision.engine.recipe import RevisionError
 
 REPOSITORIES = {"vgg16": "timm/vgg16.tv_in1k", "resnet18": "timm/resnet18.tv_in1k"}
@@ -47,18 +48,14 @@ def cache_dir() -> Path:
         raise RevisionError(f"Cannot keep downloaded weights ({error}). Give a weights folder.") from error
 
 
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def _download(backbone: str, names: Sequence[str]) -> dict[str, Tensor]:
     """Fetch only the byte ranges of the named tensors: 7 MB of VGG-16's 553 MB."""
     from huggingface_hub import HfFileSystem, parse_safetensors_file_metadata
 
     repository = REPOSITORIES[backbone]
+    advice = f"Or give a weights folder that holds {backbone}.safetensors."
     tensors = {}
-    try:
+    with downloading(repository, advice=advice):
         layout = parse_safetensors_file_metadata(repository, HUB_FILE).tensors
         with HfFileSystem().open(f"{repository}/{HUB_FILE}", "rb", cache_type="none") as file:
             data_start = file.size - max(entry.data_offsets[1] for entry in layout.values())
@@ -67,16 +64,9 @@ def _download(backbone: str, names: Sequence[str]) -> dict[str, Tensor]:
                 file.seek(data_start + start)
                 data = bytearray(file.read(end - start))
                 tensors[name] = torch.frombuffer(data, dtype=torch.float32).reshape(layout[name].shape)
-    # The hub client's errors share no base class, and its HTTP library changes between releases.
-    except Exception as error:
-        raise RevisionError(
-            f"Cannot download the {backbone} weights from {repository} on the Hugging Face hub ({error}). "
-            f"Check the connection, or give a weights folder that holds {backbone}.safetensors."
-        ) from error
     if _digest(tensors) != DIGESTS[backbone]:
         raise RevisionError(
-            f"The weights downloaded from {repository} are not the expected ones. "
-            f"Try again, or give a weights folder that holds {backbone}.safetensors."
+            f"The weights downloaded from {repository} are not the expected ones. Try again. {advice}"
         )
     return tensors
 

@@ -54,7 +54,7 @@ def test_the_paper_preset_stops_without_hed_unless_other_edges_are_chosen(monkey
 def test_a_download_is_used_only_if_it_is_the_pinned_file(monkeypatch, tmp_path):
     served = {hed.REVISION: tmp_path / FILE}
     torch.save(horizon_detector(), tmp_path / FILE)
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *_, revision: served[revision])
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *_, revision, **options: served[revision])
     with pytest.raises(RevisionError, match="not the expected"):
         hed.load_hed(None)
     monkeypatch.setattr(hed, "DIGEST", hashlib.sha256((tmp_path / FILE).read_bytes()).hexdigest())

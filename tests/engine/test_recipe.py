@@ -79,7 +79,7 @@ def test_unusable_size_is_refused(width, height, reason):
 @pytest.mark.parametrize(
     ("modules", "unwanted"),
     [
-        ("revision.engine.results, revision.engine.grid", {"torch", "cv2", "django"}),
+        ("revision.engine.results, revision.engine.grid, revision.engine.hub", {"torch", "cv2", "django"}),
         ("revision.engine.reviser", {"django", "huggingface_hub", "scipy", "pandas"}),
     ],
 )

@@ -8,6 +8,7 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from analysis.prediction.settings import METHODS, NOT_FOR_FEATURES, PAPER_WEIGHTS
 from cogsite.wording import naming_flags
+from revision.installation import add_device_option
 from studies.image_names import add_matches_option
 from studies.tables.options import add_table_options
 
@@ -107,4 +108,4 @@ def _feature_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--features", type=Path, metavar="TABLE", help="features computed elsewhere, by file")
     add("--weights", type=Path, metavar="DIR", help="a folder of embeddings, searched before the hub")
-    add("--device", help="auto, cpu, mps, cuda, cuda:1, ...")
+    add_device_option(parser)

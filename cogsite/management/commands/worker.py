@@ -11,6 +11,7 @@ from cogsite import startup
 from cogsite.jobs import presence
 from cogsite.jobs.queues import QUEUES
 from cogsite.processes import end_with_supervisor
+from revision.installation import add_device_option
 
 
 class Command(BaseCommand):
@@ -19,9 +20,7 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--queue", choices=QUEUES, help="take jobs from this queue only (default: both)")
-        parser.add_argument(
-            "--device", help="where revisions run: auto (default), cpu, mps, cuda, cuda:1, ..."
-        )
+        add_device_option(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
         from celery.exceptions import SecurityWarning
@@ -40,7 +39,7 @@ class Command(BaseCommand):
         presence.keep_marking(queues)
         # Participants are waiting on the web server; nobody times a job.
         os.nice(10)
-        settings.COGSITE_DEVICE = options["device"] or settings.COGSITE_DEVICE
+        settings.COGSITE_DEVICE = options["device"]
         # Celery warns root users about pickled messages, and ours are plain numbers.
         warnings.filterwarnings("ignore", category=SecurityWarning)
         # Solo, because CUDA does not survive a fork.

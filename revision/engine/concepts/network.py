@@ -7,8 +7,8 @@ import torch
 from safetensors import safe_open
 from torch import Tensor
 
-from revision.engine.recipe import RevisionError
-from revision.engine.weights import HUB_FILE, REPOSITORIES, file_digest, load_weights
+from revision.engine.hub import hub_file
+from revision.engine.weights import HUB_FILE, REPOSITORIES, load_weights
 
 # The convolutions of each stage, by their places in torchvision's `features`. A pool ends each stage.
 STAGES = ((0, 2), (5, 7), (10, 12, 14), (17, 19, 21), (24, 26, 28))
@@ -52,18 +52,5 @@ def load_network(device: torch.device, weights_dir: Path | None = None) -> list[
 
 def download() -> Path:
     """The hub's whole file, cached: fc6 alone is three quarters of it."""
-    repository = REPOSITORIES["vgg16"]
-    advice = f"give a weights folder that holds its {HUB_FILE} as vgg16.safetensors."
-    try:
-        from huggingface_hub import hf_hub_download
-
-        path = Path(hf_hub_download(repository, HUB_FILE))
-    # The hub client's errors share no base class.
-    except Exception as error:
-        raise RevisionError(
-            f"Cannot download {repository} from the Hugging Face hub ({error}). "
-            f"Check the connection, or {advice}"
-        ) from error
-    if file_digest(path) != DIGEST:
-        raise RevisionError(f"{path} is not the expected {repository}. Delete it and retry, or {advice}")
-    return path
+    advice = f"Or give a weights folder that holds its {HUB_FILE} as vgg16.safetensors."
+    return hub_file(REPOSITORIES["vgg16"], HUB_FILE, digest=DIGEST, advice=advice)

@@ -3,15 +3,16 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.core.management import BaseCommand
 from tqdm import tqdm
 
 from cogsite.errors import InputError
 from revision.engine.conditions import CONDITIONS, DEFAULT_CONDITIONS, ORIGINAL, checked_conditions
 from revision.engine.recipe import SETTINGS, Recipe, make_recipe
+from revision.errors import as_input_errors
 from revision.folders import check_paths, revise_into
-from revision.revising import as_input_errors, reviser_for
+from revision.installation import add_device_option
+from revision.revising import reviser_for
 
 
 class Command(BaseCommand):
@@ -29,9 +30,7 @@ class Command(BaseCommand):
         )
         parser.add_argument("--seed", type=int, default=0)
         parser.add_argument("--maps", action="store_true", help="also draw the fields, edges and marginals")
-        parser.add_argument(
-            "--device", default=settings.COGSITE_DEVICE, help="auto, cpu, mps, cuda, cuda:1, ..."
-        )
+        add_device_option(parser)
         parser.add_argument("--batch-size", type=int, help="photographs at once (default: by device)")
         group = parser.add_argument_group("settings", "Each one that is left out takes the preset's value.")
         for name, setting in SETTINGS.items():
