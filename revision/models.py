@@ -1,9 +1,12 @@
+from typing import Any
+
 from django.db import models
 from django.db.models import Q, QuerySet
 from django.urls import reverse
 
+from cogsite.errors import InputError
 from cogsite.jobs.models import Job
-from revision.engine.recipe import BACKBONE_NAMES, Recipe
+from revision.engine.recipe import BACKBONE_NAMES, Recipe, RevisionError, changes_in
 from revision.engine.results import Measures
 from studies.models import Collection, Stimulus
 
@@ -23,11 +26,22 @@ class Plan(models.Model):
 
     @property
     def settings(self) -> Recipe:
-        return Recipe.from_dict(self.recipe)
+        """For making pictures. Pages read `recipe` as it was stored, by whichever release."""
+        try:
+            return Recipe.from_dict(self.recipe)
+        except RevisionError as error:
+            raise InputError(
+                "These settings were stored by another release of cogsite, and might now give other "
+                "pictures. Start again from the form, which shows them."
+            ) from error
+
+    @property
+    def changes(self) -> dict[str, Any]:
+        return changes_in(self.recipe)
 
     @property
     def network(self) -> str:
-        return BACKBONE_NAMES[self.recipe["backbone"]]
+        return BACKBONE_NAMES.get(self.recipe["backbone"]) or self.recipe["backbone"]
 
 
 class Run(Plan):

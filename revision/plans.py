@@ -48,8 +48,7 @@ def plan_fields(
 
 
 def reviser_of(plan: Plan) -> "Reviser":
-    with as_input_errors():
-        return reviser_for(plan.settings, settings.COGSITE_DEVICE)
+    return reviser_for(plan.settings, settings.COGSITE_DEVICE)
 
 
 def carry_out(

@@ -77,8 +77,7 @@ class TryoutForm(PlanForm):
 
 
 def initial_from(plan: Plan) -> dict[str, Any]:
-    recipe = plan.settings
-    return {"conditions": plan.conditions, "seed": plan.seed, "preset": recipe.preset, **recipe.changes()}
+    return {"conditions": plan.conditions, "seed": plan.seed, "preset": plan.recipe["preset"], **plan.changes}
 
 
 def _field(name: str) -> forms.Field:

@@ -126,13 +126,11 @@ class Recipe:
         return asdict(self)
 
     def changes(self) -> dict[str, Any]:
-        """The settings that differ from this recipe's preset."""
-        preset = make_recipe(preset=self.preset).to_dict()
-        return {name: value for name, value in self.to_dict().items() if value != preset[name]}
+        return changes_in(self.to_dict())
 
     @classmethod
     def from_dict(cls, settings: Mapping[str, Any]) -> "Recipe":
-        """Rebuild a stored recipe. A gap is refused: today's default may not be what made the picture."""
+        """A stored recipe, to run. A gap is refused: today's default may not be what made the picture."""
         names = {setting.name for setting in fields(cls)}
         if unknown := sorted(settings.keys() - names):
             raise RevisionError(f"The recipe has unknown settings: {', '.join(unknown)}.")
@@ -150,6 +148,12 @@ def make_recipe(*, preset: str = "natural", **changes: Any) -> Recipe:
     require_choice("preset", preset, tuple(PRESETS))
     given = {name: value for name, value in changes.items() if value is not None}
     return Recipe.from_dict(Recipe(preset=preset).to_dict() | PRESETS[preset] | given)
+
+
+def changes_in(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that differ from the preset as it is today. It reads the recipe of any release."""
+    preset = Recipe().to_dict() | PRESETS.get(stored["preset"], {}) | {"preset": stored["preset"]}
+    return {name: value for name, value in stored.items() if name not in preset or value != preset[name]}
 
 
 def require_choice(name: str, value: object, choices: tuple[Any, ...]) -> None:
