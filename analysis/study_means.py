@@ -32,6 +32,21 @@ class _Answer(msgspec.Struct):
 def block_means(selection: Selection, included: Collection[int], *, name: str) -> DataSet:
     """`included` are the row ids of the participants who count."""
     assert selection.block
+    asked = RATING.attributes(selection.block)
+    names, (ratings, left_out) = _column_names(asked), single_ratings(selection, included)
+    groups = ratings.droplevel("rater").groupby(level="image", sort=False)
+    return DataSet.from_means(
+        name,
+        groups.mean(),
+        ranges={names[key]: (each["minimum"], each["maximum"]) for key, each in asked.items()},
+        simulated=selection.simulated,
+        notes=[*left_out_notes(left_out), *averaging_notes(groups.count(), int(ratings.count().sum()))],
+    )
+
+
+def single_ratings(selection: Selection, included: Collection[int]) -> tuple[pd.DataFrame, dict[str, int]]:
+    """A row for each screen, by `image` and `rater`, in the data set's columns. And what is left out."""
+    assert selection.block
     asked, screens = RATING.attributes(selection.block), _screens(selection)
     # Screens share a few plans and often an answer, so each different text is decoded once.
     plan_of, texts = pd.factorize(screens["plan"])
@@ -48,19 +63,12 @@ def block_means(selection: Selection, included: Collection[int], *, name: str) -
     answer_of, texts = pd.factorize(screens["answer"][used])
     answers = [msgspec.json.decode(text, type=_Answer).ratings for text in texts]
     images = np.array([clean_cell(guard_cell(plan.image)) for plan in plans], dtype=object)[plan_of[used]]
-    ratings = pd.DataFrame(answers, columns=list(asked), dtype=float).take(answer_of).set_axis(images)
+    index = pd.MultiIndex.from_arrays([images, screens["participant"][used]], names=["image", "rater"])
+    ratings = pd.DataFrame(answers, columns=list(asked), dtype=float).take(answer_of).set_axis(index)
     ratings = ratings.dropna(how="all")
     if len(ratings):
         ratings = ratings.iloc[:, ratings.notna().to_numpy().argmax(axis=0).argsort(kind="stable")]
-    names = _column_names(asked)
-    groups = ratings.rename(columns=names).groupby(level=0, sort=False)
-    return DataSet.from_means(
-        name,
-        groups.mean(),
-        ranges={names[key]: (each["minimum"], each["maximum"]) for key, each in asked.items()},
-        simulated=selection.simulated,
-        notes=[*left_out_notes(left_out), *averaging_notes(groups.count(), int(ratings.count().sum()))],
-    )
+    return ratings.rename(columns=_column_names(asked)), left_out
 
 
 def _screens(selection: Selection) -> pd.DataFrame:

@@ -1,22 +1,27 @@
 """The noise ceiling: how closely a perfect predictor could follow means that carry their raters' noise."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 import pandas as pd
 
 from analysis.rating_tables.reading import UNNAMED_ATTRIBUTE, read_ratings
-from analysis.ratings import DEFAULT_TARGET
 from analysis.readings import Reading
 from analysis.stats.perception.model_text import name_key
-from analysis.stats.rating_rows import select_ratings
-from analysis.stats.ratings import estimate_ratings
+from analysis.stats.rating_rows import Design, select_ratings
+from analysis.stats.ratings import reliability_of_means
 from cogsite.errors import InputError
 from cogsite.wording import name_some
 from studies.image_names import Corrections, match_names
 from studies.tables import Declarations
 
 CEILING_COLUMNS = ["value", "ci_low", "ci_high"]
+
+
+def ceilings_of(designs: Mapping[str, Design]) -> pd.DataFrame:
+    """CEILING_COLUMNS by target: the square root of the reliability of the image means, if they have one."""
+    reliability = pd.DataFrame(map(reliability_of_means, designs.values()), list(designs), CEILING_COLUMNS)
+    return reliability.dropna(subset="value").clip(0, 1) ** 0.5
 
 
 def noise_ceilings(
@@ -28,7 +33,7 @@ def noise_ceilings(
     declared: Declarations | None = None,
     corrections: Corrections | None = None,
 ) -> tuple[pd.DataFrame, Reading]:
-    """CEILING_COLUMNS by target: the square root of the reliability of these images' means.
+    """The ceilings of these images' means, from a table of single ratings.
 
     The table has a row per rating, under `rating` beside an `attribute`, or under the target's own name.
     """
@@ -36,16 +41,15 @@ def noise_ceilings(
     matches = match_names(table.rows["image"].unique(), images, corrections, shared=True)
     trained = table.rows.assign(image=table.rows["image"].map(matches.found)).dropna(subset="image")
     only = len(targets) == 1 and table.attributes == [UNNAMED_ATTRIBUTE]
-    ceilings = {}
+    designs = {}
     for target in targets:
         meant = [each for each in table.attributes if only or name_key(each) == name_key(target)]
         if len(rows := trained[trained["attribute"].isin(meant)]):
             ratings = select_ratings(replace(table, rows=rows.assign(attribute=target)))
-            reliability = estimate_ratings(ratings, target=DEFAULT_TARGET).reliability.set_index("statistic")
-            ceilings[target] = reliability.loc[["icc_means"], CEILING_COLUMNS].clip(0, 1).iloc[0] ** 0.5
-    if not ceilings:
+            designs[target] = ratings.attributes[0].design
+    if not designs:
         raise InputError(
             f"{name} has no ratings of the training images on {name_some(list(targets))}. Name images as "
             "their files are named, and each rating's target in a column “attribute”."
         )
-    return pd.DataFrame(ceilings).T.dropna(subset="value"), Reading(table.account.kept(), matches)
+    return ceilings_of(designs), Reading(table.account.kept(), matches)

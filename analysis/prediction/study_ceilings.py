@@ -1,30 +1,24 @@
 """Noise ceilings for a data set that came from a rating study, whose single ratings are at hand."""
 
-from contextlib import suppress
-
-import numpy as np
 import pandas as pd
 
-from analysis.fusion.reading import read_data_set
 from analysis.models import Dataset
-from analysis.prediction.ceilings import noise_ceilings
-from cogsite.errors import InputError
-from studies.blocks import RATING
-from studies.exports.answers import Selection
-from studies.exports.ratings import ratings_table
+from analysis.prediction.ceilings import ceilings_of
+from analysis.sources import sources_of, standing_of
+from analysis.stats.rating_rows import Design
+from analysis.study_means import single_ratings
 
 
-def study_ceilings(dataset: Dataset | None, ratings: pd.DataFrame) -> pd.DataFrame | None:
-    """None unless a block's answers still give these very means: a study can change after its data set."""
-    if dataset is None or dataset.study is None:
+def study_ceilings(dataset: Dataset | None, means: pd.DataFrame) -> pd.DataFrame | None:
+    """For the images and targets of `means`. None unless the study still counts the data set's raters."""
+    if dataset is None or dataset.study is None or standing_of(dataset).changed:
         return None
-    for block in dataset.study.blocks.filter(kind=RATING.kind):
-        data = b"".join(ratings_table(Selection(dataset.study, dataset.simulated, block=block)).csv())
-        # A block with no usable answers cannot be the source of the means.
-        with suppress(InputError):
-            means = read_data_set(data, name=dataset.name).frame().reindex_like(ratings)
-            if np.allclose(means, ratings, equal_nan=True):
-                return noise_ceilings(
-                    data, name=dataset.name, targets=list(ratings.columns), images=list(ratings.index)
-                )[0]
-    return None
+    (source,) = sources_of(dataset)
+    if (selection := source.selection()) is None:
+        return None
+    ratings = single_ratings(selection, source.included)[0]
+    ratings = ratings[ratings.index.isin(means.index, level="image")]
+    rows = {
+        target: ratings[target].dropna().reset_index(name="rating") for target in means if target in ratings
+    }
+    return ceilings_of({str(target): Design.of(each) for target, each in rows.items()})

@@ -22,6 +22,13 @@ class Design:
     rater: Ints
     value: Floats
 
+    @classmethod
+    def of(cls, rows: pd.DataFrame) -> "Design":
+        """From `image`, `rater` and `rating`. Codes follow their order. A rater's repeats are averaged."""
+        cells = rows.groupby(["image", "rater"], as_index=False)[["rating"]].mean()
+        image, rater = (np.unique(cells[column], return_inverse=True)[1] for column in ("image", "rater"))
+        return cls(image, rater, cells["rating"].to_numpy())
+
     @cached_property
     def per_image(self) -> Ints:
         return np.bincount(self.image)
@@ -122,7 +129,5 @@ def _images(table: pd.DataFrame, name: str) -> tuple[Ints, pd.DataFrame, list[st
 def _attribute(
     attribute: str, rows: pd.DataFrame, images: pd.DataFrame, scale: tuple[float, float] | None
 ) -> Attribute:
-    cells = rows.groupby(["image", "rater"], as_index=False)[["rating"]].mean()
-    rated, image = np.unique(cells["image"], return_inverse=True)
-    design = Design(image, np.unique(cells["rater"], return_inverse=True)[1], cells["rating"].to_numpy())
-    return Attribute(attribute, design, images.iloc[rated].reset_index(drop=True), scale)
+    rated = images.iloc[np.unique(rows["image"])].reset_index(drop=True)
+    return Attribute(attribute, Design.of(rows), rated, scale)

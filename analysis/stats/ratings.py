@@ -73,6 +73,11 @@ def estimate_ratings(ratings: Ratings, *, target: float) -> RatingResults:
     )
 
 
+def reliability_of_means(design: Design) -> dict[str, float]:
+    """The statistic `icc_means`: its `value`, and its interval if the design is complete."""
+    return _reliability(design, fit_additive(design), _USUAL_TARGETS[0])["icc_means"]
+
+
 def _image_means(attribute: Attribute, fit: AdditiveFit) -> pd.DataFrame:
     design = attribute.design
     n, mean = design.per_image, design.image_means

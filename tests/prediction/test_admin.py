@@ -7,15 +7,14 @@ from django.contrib.auth.models import User
 from django.urls import reverse
 
 from analysis.analyses import run_again
-from analysis.datasets import datasets_from_study, save_dataset, table_of
+from analysis.datasets import save_dataset
 from analysis.fusion.data_sets import DataSet
 from analysis.models import Analysis
-from analysis.prediction.study_ceilings import study_ceilings
 from studies import files
 from studies.access import create_project
 from studies.models import HeldTable, Stimulus
 from studies.stimuli import store_stimulus
-from tests.builders import Visitor, admin_url, finished, make_images, opened, rating_study, run_jobs, upload
+from tests.builders import admin_url, finished, make_images, run_jobs, upload
 
 pytestmark = pytest.mark.usefixtures("installed")
 
@@ -142,17 +141,6 @@ def test_no_image_is_among_both_the_highest_and_the_lowest(admin, project, datas
         page = files.read(predicted.results["report.html"]).decode()
         assert [page.count(f"<h4>{each.name}<") for each in new_scenes[0][:count]] == [1] * count
         assert ("Predicted lowest" in page) == (count > 1)
-
-
-def test_a_study_gives_a_ceiling_only_while_its_means_are_those_of_the_data_set(project):
-    study = opened(rating_study(make_images(project, 6)))
-    for _ in range(3):
-        Visitor(study).complete()
-    study.participants.update(holds_place=True)
-    (dataset,) = datasets_from_study(study=study, simulated=False)
-    ratings = table_of(dataset).frame()
-    assert list(study_ceilings(dataset, ratings).index) == ["exciting"]
-    assert study_ceilings(dataset, ratings + 0.1) is None
 
 
 def test_weights_come_from_a_model_of_the_project(admin, project, dataset, scenes):
