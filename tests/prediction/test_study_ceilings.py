@@ -52,7 +52,7 @@ def test_the_ceilings_are_those_of_the_export(project, layout):
 def test_each_of_two_blocks_with_the_same_means_has_its_own_ceiling(project, upgraded):
     study = rating_study(make_images(project, 6))
     first = study.blocks.get(kind="rating")
-    second = design.add_block(study, "rating", first.settings | {"collection": first.collection_id}, by="")
+    second = design.add_block(study, "rating", first.settings | {"collection": first.collection}, by="")
     datasets = datasets_from_study(study=rated(study, 4), simulated=False)
     if upgraded:
         upgrade_from_before_sources()
