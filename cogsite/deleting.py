@@ -1,4 +1,4 @@
-"""Delete rows and all that hangs on them, in a number of queries that does not grow with how many they are.
+"""Delete rows and all that hangs on them, in a few queries for each table however many they are.
 
 Django's own `delete` loads every trial of a study to find its answer, and deletes them a hundred at a time.
 """
@@ -10,8 +10,7 @@ from operator import or_
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import CASCADE, SET_NULL, Model, QuerySet
-from django.db.models.deletion import get_candidate_relations_to_delete
+from django.db.models import CASCADE, SET_NULL, ManyToOneRel, Model, QuerySet
 from django.db.models.signals import post_delete, pre_delete
 from django.dispatch import Signal
 
@@ -19,6 +18,8 @@ from cogsite.locking import in_batches
 
 # So many plain rows are deleted in a few tens of milliseconds.
 BATCH_ROWS = 2000
+# SQLite takes at most 32,766 values in a statement.
+KEYS_PER_STATEMENT = 30_000
 
 # Sent with `rows`, a selection of the sender's that is about to go, for work that is too slow row by row.
 pre_bulk_delete = Signal()
@@ -34,7 +35,7 @@ def delete_in_bulk(rows: QuerySet[Any]) -> None:
     if connection.features.has_select_for_update:
         # From the top down, so that nothing, such as an answer, can be added under a row that is to go.
         for each in reversed(doomed):
-            if any(get_candidate_relations_to_delete(each.model._meta)):
+            if _relations_to(each.model):
                 list(each.select_for_update(of=["self"]).order_by("pk").values_list("pk"))
     # Read only now: until that signal stopped their jobs, workers could still add rows.
     instances = _watched_by(post_delete, doomed)
@@ -44,7 +45,7 @@ def delete_in_bulk(rows: QuerySet[Any]) -> None:
         if unlinked:
             each.update(**{unlinked: None})
         else:
-            each._raw_delete(rows.db)
+            _delete_plainly(each)
     for instance in instances:
         post_delete.send(type(instance), instance=instance, using=rows.db, origin=rows)
 
@@ -74,11 +75,25 @@ def going_with(rows: QuerySet[Any]) -> list[QuerySet[Any]]:
 
 def dependants_of(rows: QuerySet[Any]) -> Iterator[tuple[QuerySet[Any], str, object]]:
     """For each key that can name these rows: the rows in which it does, its name and its `on_delete`."""
-    relation: Any
-    for relation in get_candidate_relations_to_delete(rows.model._meta):
+    for relation in _relations_to(rows.model):
         name = relation.field.name
         dependants = relation.related_model._base_manager.filter(**{f"{name}__in": rows})
-        yield dependants, name, relation.field.remote_field.on_delete
+        yield dependants, name, relation.on_delete
+
+
+def _relations_to(model: type[Model]) -> list[ManyToOneRel]:
+    """The foreign keys and one-to-one fields that name it, also those with no reverse accessor."""
+    return [each for each in model._meta.get_fields(include_hidden=True) if isinstance(each, ManyToOneRel)]
+
+
+def _delete_plainly(rows: QuerySet[Any]) -> None:
+    """With no signals, and no search for dependants."""
+    keys, meta = list(rows.order_by().values_list("pk", flat=True)), rows.model._meta
+    table, key = map(connection.ops.quote_name, (meta.db_table, meta.pk.column))
+    for start in range(0, len(keys), KEYS_PER_STATEMENT):
+        some = keys[start : start + KEYS_PER_STATEMENT]
+        with connection.cursor() as cursor:
+            cursor.execute(f"DELETE FROM {table} WHERE {key} IN ({', '.join(['%s'] * len(some))})", some)
 
 
 def _watched_by(signal: Signal, selections: list[QuerySet[Any]]) -> list[Model]:
