@@ -12,7 +12,7 @@ class AnalysisConfig(AppConfig):
         from studies import files
         from studies.models import Stimulus
 
-        files.delete_with_rows(Analysis, lambda row: row.files.values())
-        files.delete_with_rows(Dataset, lambda row: [row.file])
+        files.delete_with_rows(Analysis, inputs=dict.values, results=dict.values)
+        files.delete_with_rows(Dataset, file=files.one)
         delete_jobs_with(Analysis)
         pre_bulk_delete.connect(forget_features, sender=Stimulus)

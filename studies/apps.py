@@ -5,13 +5,15 @@ class StudiesConfig(AppConfig):
     name = "studies"
 
     def ready(self) -> None:
+        from cogsite.jobs.models import Job
         from cogsite.jobs.queues import delete_jobs_with
         from studies import files
+        from studies.files import one
         from studies.models import Collection, HeldTable, Stimulus, Study, Upload
 
-        files.delete_with_rows(
-            Stimulus, lambda row: {row.source.name, row.display.name, row.thumbnail.name, row.lossless.name}
-        )
-        files.delete_with_rows(Upload, lambda row: [stored for _, stored in row.files])
-        files.delete_with_rows(HeldTable, lambda row: [row.file])
+        files.delete_with_rows(Stimulus, source=one, display=one, thumbnail=one, lossless=one)
+        files.delete_with_rows(Upload, files=lambda pairs: [stored for _, stored in pairs])
+        files.delete_with_rows(HeldTable, file=one)
+        # An import's archive, which studies.copying.imports removes.
+        files.declare(Job, parameters=lambda parameters: [parameters.get("archive")])
         delete_jobs_with(Collection, Study)

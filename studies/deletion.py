@@ -118,7 +118,7 @@ def _delete_now(rows: QuerySet[Any], max_files_at_once: int) -> None:
     if len(names) <= max_files_at_once:
         files.delete_on_commit(names)
         return
-    # In parts, or a backup would take these for files to keep.
+    # In parts, as the waiting jobs of release 0.2.0 have them.
     paths = [name.split("/") for name in names]
     shares = (paths[start : start + FILES_PER_JOB] for start in range(0, len(paths), FILES_PER_JOB))
     DELETE_FILES.enqueue_many("files", [("", {"paths": share}) for share in shares])

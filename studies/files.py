@@ -3,7 +3,7 @@
 import logging
 import re
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
@@ -19,10 +19,14 @@ from cogsite.locking import met_a_lock
 logger = logging.getLogger(__name__)
 
 Store = Callable[["bytes | File[bytes]", str], str]
-# The form of every stored file's name. A backup finds the files that rows name by it.
+# From a column's value to the names of the stored files in it. Empty names are passed over.
+NamesIn = Callable[[Any], Iterable[str | None]]
+# The form of every stored file's name.
 NAME = re.compile(r"\d+/[0-9a-f]{2}/[0-9a-f]{32}(?:\.\w+)*", re.ASCII)
 CHUNK_BYTES = 2**18
 
+# By model's label and column.
+_declared: dict[str, dict[str, NamesIn]] = {}
 _held_deletions: ContextVar[list[str] | None] = ContextVar("held_deletions", default=None)
 
 
@@ -75,11 +79,32 @@ def holding_deletions() -> Iterator[list[str]]:
         _held_deletions.reset(token)
 
 
-def delete_with_rows(model: type[models.Model], names_of: Callable[[Any], Iterable[str]]) -> None:
-    """Remove a row's files when it is deleted, be it directly or along with its project."""
+def one(value: object) -> list[str]:
+    """For a column that holds a single name."""
+    return [str(value)]
+
+
+def declare(model: type[models.Model], **columns: NamesIn) -> None:
+    """These columns name stored files. A backup holds the declared files, and no others.
+
+    It may be of a database that is yet to be upgraded, so keep a renamed column's old name declared too.
+    """
+    _declared.setdefault(model._meta.label_lower, {}).update(columns)
+
+
+def names_in(label: str, row: Mapping[str, Any]) -> set[str]:
+    """The stored files that a row of that model names, in whichever declared columns it has."""
+    columns = _declared.get(label, {}).items()
+    return {name for column, names in columns if column in row for name in names(row[column]) if name}
+
+
+def delete_with_rows(model: type[models.Model], **columns: NamesIn) -> None:
+    """Declare a row's files, and remove them when it is deleted, be it directly or along with its project."""
+    declare(model, **columns)
 
     def row_deleted(instance: models.Model, **_: object) -> None:
-        delete_on_commit(names_of(instance))
+        row = {column: getattr(instance, column) for column in columns}
+        delete_on_commit(names_in(model._meta.label_lower, row))
 
     post_delete.connect(row_deleted, sender=model, weak=False)
 

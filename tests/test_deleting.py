@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import pytest
@@ -9,9 +8,10 @@ from django.db.models.signals import pre_delete
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from cogsite import deleting
 from cogsite.deleting import delete_in_bulk
 from cogsite.jobs.models import Job
-from studies import deletion, files
+from studies import deletion
 from studies.access import create_project
 from studies.models import Collection, Participant, Project, Study
 from tests.builders import Visitor, admin_url, make_images, make_sets, open_study, run_jobs, stored_files
@@ -33,7 +33,8 @@ def left_after(delete):
     return left
 
 
-def test_leaves_the_rows_that_django_would(project, researcher):
+def test_leaves_the_rows_that_django_would(project, researcher, monkeypatch):
+    monkeypatch.setattr(deleting, "KEYS_PER_STATEMENT", 7)
     made = make_everything(project, "Mine")
     Visitor(open_study(make_sets(create_project(name="Other", owner=researcher), 2))).complete()
     before = all_rows()
@@ -49,8 +50,6 @@ def test_a_project_takes_its_jobs_with_it_and_a_worker_its_many_files(admin, pro
     make_everything(project, "Mine")
     admin.post(admin_url(project, "delete"), {"post": "yes"})
     assert not Project.objects.exists() and stored_files() > before
-    # A backup finds its files by this pattern.
-    assert not files.NAME.search(json.dumps(Job.objects.get().parameters))
     run_jobs()
     assert (Job.objects.count(), stored_files()) == (0, before)
 

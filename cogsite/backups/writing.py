@@ -88,10 +88,8 @@ def _dump_tables(scratch: Path) -> Manifest:
             rows[label] = 0
             with (scratch / label).open("w") as file:
                 for row in model._base_manager.order_by("pk").values_list(*columns[label]).iterator():
-                    line = _encode(row)
-                    # Found by their form, so that no table can be forgotten, in whichever release.
-                    names.update(files.NAME.findall(line))
-                    file.write(line + "\n")
+                    names |= files.names_in(label, dict(zip(columns[label], row, strict=True)))
+                    file.write(_encode(row) + "\n")
                     rows[label] += 1
     migrations = [list(key) for key in applied]
     return Manifest(layout.FORMAT, version("cogsite"), created_at, migrations, columns, rows, list(names), [])
