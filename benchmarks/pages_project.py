@@ -41,7 +41,8 @@ from studies.access import create_project
 from studies.copying.packing import write_archive
 from studies.exports.answers import Selection
 from studies.exports.bundle import write_folder
-from studies.lossless import stored_png
+from studies.imaging.decoding import decode
+from studies.imaging.encoding import encode_png
 from studies.models import Collection, Participant, Project, Stimulus, StimulusSet, Study
 from studies.participant import passes
 from studies.stimuli import PAPER_ORDER
@@ -60,8 +61,10 @@ def build(scale: int, inputs: Path) -> None:
     User.objects.create_user("colleague")
     project = create_project(name="Benchmark", owner=owner)
     samples = demo.add_photographs(project)
-    for stimulus in samples.stimuli.all():
-        stored_png(stimulus)
+    with files.storing(project.pk) as store:
+        for stimulus in samples.stimuli.all():
+            stimulus.lossless = store(encode_png(decode(files.read(stimulus.source.name)).image), ".png")
+            stimulus.save()
     triples = _triples(samples, "Triples", SETS * scale)
     _triples(samples, "Unused", SETS * scale)
     _revise(_singles(samples, "Photographs", SETS * scale))

@@ -9,11 +9,11 @@ from django.utils.text import slugify
 
 from studies import files
 from studies.downloads import Member, zip_download
-from studies.lossless import stored_png
 from studies.models import Collection, Stimulus
 from studies.stimuli import free_name
 
 DROPPED_FOLDER = "dropped"
+LEFT_OUT_FILE = "left_out.txt"
 
 
 def file_names(collection: Collection) -> dict[int, str]:
@@ -33,10 +33,18 @@ def _members(collection: Collection, with_dropped: bool) -> Iterator[Member]:
     stimuli = collection.stimuli.only("collection", "set", "name", "parent", "source", "lossless").in_bulk()
     names |= _distinct((pk, _own_name(each)) for pk, each in stimuli.items() if not each.set_id)
     kept = set(collection.kept_stimuli.values_list("pk", flat=True))
+    lost = []
     for pk, name in names.items():
         if (stimulus := stimuli.get(pk)) and (with_dropped or pk in kept):
-            stored = stored_png(stimulus) if stimulus.set_id else stimulus.source.name
-            yield name if pk in kept else f"{DROPPED_FOLDER}/{name}", files.read_in_chunks(stored)
+            # A revision's source is such a PNG file.
+            stored = stimulus.lossless if stimulus.set_id and not stimulus.parent_id else stimulus.source
+            if stored:
+                yield name if pk in kept else f"{DROPPED_FOLDER}/{name}", files.read_in_chunks(stored.name)
+            else:
+                lost.append(name)
+    if lost:
+        why = "The files of these images could not be read when cogsite was upgraded. Replace the images."
+        yield LEFT_OUT_FILE, ["\n".join([why, *lost, ""]).encode()]
 
 
 def _own_name(stimulus: Stimulus) -> str:

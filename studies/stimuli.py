@@ -13,7 +13,7 @@ from cogsite.errors import InputError
 from cogsite.naming import first_free
 from studies.counting import count_of
 from studies.files import Store
-from studies.imaging.encoding import encode_display, encode_thumbnail
+from studies.imaging.encoding import encode_display, encode_png, encode_thumbnail, is_plain_png
 from studies.models import Collection, Stimulus, StimulusSet
 
 # Leaves room in a name's 255 characters for a condition, or a number that tells twins apart.
@@ -31,9 +31,15 @@ def folded(label: str) -> str:
     return label.strip().casefold()
 
 
-def store_stimulus(store: Store, *, source: bytes, suffix: str, image: Image, **fields: Any) -> Stimulus:
-    """Write a stimulus's files and return its row, unsaved. Every image takes this one way to the screen."""
-    return Stimulus(
+def store_stimulus(
+    store: Store, *, source: bytes, suffix: str, image: Image, lossless: bool = False, **fields: Any
+) -> Stimulus:
+    """Write a stimulus's files and return its row, unsaved. Every image takes this one way to the screen.
+
+    `image` is `source` decoded. With `lossless` it also gets a PNG file, for other programs to score:
+    encoding is too slow to leave to a download.
+    """
+    stimulus = Stimulus(
         content_hash=content_hash(source),
         source=store(source, suffix),
         source_bytes=len(source),
@@ -43,6 +49,10 @@ def store_stimulus(store: Store, *, source: bytes, suffix: str, image: Image, **
         height=image.height,
         **fields,
     )
+    if lossless:
+        plain = is_plain_png(source, image)
+        stimulus.lossless = stimulus.source.name if plain else store(encode_png(image), ".png")
+    return stimulus
 
 
 def free_name(name: str, is_taken: Callable[[str], bool]) -> str:

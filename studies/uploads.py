@@ -19,7 +19,6 @@ from studies.image_names import Corrections
 from studies.imaging.archives import Entry, is_zip, unpack
 from studies.imaging.decoding import decode
 from studies.imaging.limits import within_memory
-from studies.lossless import store_lossless
 from studies.models import Collection, Stimulus, StimulusSet, Upload
 from studies.set_tables import SetTable
 from studies.stimuli import MAX_NAME_LENGTH, content_hash, folded, free_name, settle, store_stimulus
@@ -231,17 +230,15 @@ class _Import:
     def _storing(self, data: bytes, *, in_set: bool) -> Iterator[Stimulus]:
         decoded = decode(data)
         with files.storing(self.collection.project_id) as store:
-            stimulus = store_stimulus(
+            yield store_stimulus(
                 store,
                 source=data,
                 suffix=f".{decoded.format.lower()}",
                 image=decoded.image,
+                lossless=in_set,
                 collection=self.collection,
                 from_upload=self.upload.pk,
             )
-            if in_set:
-                store_lossless(store, stimulus, source=data, image=decoded.image)
-            yield stimulus
 
     def _free_name(self, name: str, *, freed: str = "") -> str:
         return free_name(

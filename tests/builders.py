@@ -73,7 +73,12 @@ def make_sets(project, count, conditions=TRIPLE, size=(64, 48)):
             stimulus_set = collection.sets.create(name=f"scene {number}")
             for index, condition in enumerate(conditions):
                 colour = COLOURS.get(condition, (30 * index, 90, 90))
-                place = {"collection": collection, "set": stimulus_set, "condition": condition}
+                place = {
+                    "collection": collection,
+                    "set": stimulus_set,
+                    "condition": condition,
+                    "lossless": True,
+                }
                 stimuli.append(_stimulus(store, colour, size, name=f"{number}/{condition}.png", **place))
     Stimulus.objects.bulk_create(stimuli)
     return collection

@@ -17,7 +17,6 @@ from studies.copying.json_input import filled_in
 from studies.imaging.archives import unpack
 from studies.imaging.decoding import decode
 from studies.imaging.limits import OutOfMemory, within_memory
-from studies.lossless import store_lossless
 from studies.models import Attribute, Collection, Project, Stimulus, StimulusSet, Study
 from studies.quality.form import RulesForm
 from studies.quality.settings import default_rules
@@ -90,10 +89,9 @@ class Archive:
         decoded = decode(data)
         fields = {name: image[name] for name in IMAGE_FIELDS if name in image}
         suffix = f".{decoded.format.lower()}"
-        stimulus = store_stimulus(store, source=data, suffix=suffix, image=decoded.image, **fields)
-        if image["set"]:
-            store_lossless(store, stimulus, source=data, image=decoded.image)
-        return stimulus
+        return store_stimulus(
+            store, source=data, suffix=suffix, image=decoded.image, lossless=bool(image["set"]), **fields
+        )
 
 
 def _create(description: dict[str, Any], project: Project, staged: Staged, by: str) -> Study:

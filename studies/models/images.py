@@ -105,7 +105,7 @@ class Stimulus(models.Model):
     source = models.FileField(max_length=200)
     display = models.FileField(max_length=200)
     thumbnail = models.FileField(max_length=200)
-    # See studies.lossless. It can name the same file as `source`.
+    # A PNG file of an uploaded or imported image in a set. It can name the same file as `source`.
     lossless = models.FileField(max_length=200, blank=True)
     # Spares asking the storage about each file. Null for an image from before this column.
     source_bytes = models.PositiveBigIntegerField(null=True)

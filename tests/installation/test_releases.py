@@ -17,10 +17,11 @@ import io, zipfile
 from analysis.datasets import table_of
 from analysis.models import Dataset
 from studies.copying.packing import write_archive
-from studies.lossless import stored_png
+from studies import files
 from studies.models import Stimulus, Study
 write_archive(Study.objects.get(name="Ranks"), archive := io.BytesIO())
-copies = {stored_png(image) for image in Stimulus.objects.exclude(set=None)}
+copies = {image.lossless.name for image in Stimulus.objects.exclude(set=None)}
+assert all(files.read(name)[1:4] == b"PNG" for name in copies)
 print(len(copies), len(zipfile.ZipFile(archive).namelist()), table_of(Dataset.objects.get()).values.shape)
 """
 GO_ON = """

@@ -3,9 +3,16 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from django.test import override_settings
 from PIL import ExifTags, Image, PngImagePlugin
 
-from studies import design, files, lossless
+from cogsite import startup
+from cogsite.errors import InputError
+from studies import design, files, stimuli
 from studies.imaging.decoding import decode
 from studies.imaging.encoding import is_plain_png
 from studies.models import Collection, Stimulus, Upload
@@ -53,7 +60,7 @@ def downloaded(admin, collection):
 
 
 def test_the_download_has_the_scored_pixels_and_encodes_nothing(admin, uploaded, sources, monkeypatch):
-    monkeypatch.delattr(lossless, "encode_png")
+    monkeypatch.delattr(stimuli, "encode_png")
     members = downloaded(admin, uploaded)
     assert set(members) == {f"cat/{name}.png" for name in sources}
     for name, source in sources.items():
@@ -72,22 +79,68 @@ def test_an_imported_set_has_its_copies(admin, uploaded, project):
     assert Stimulus.objects.exclude(lossless="").count() == 2 * uploaded.stimuli.count()
 
 
-def test_images_of_an_earlier_release_get_their_copies_once(admin, uploaded, monkeypatch):
-    before = downloaded(admin, uploaded)
+@pytest.fixture
+def earlier(admin, uploaded):
+    """What the collection's download should hold. Its images are left as release 0.1.0 stored them."""
+    wanted = downloaded(admin, uploaded)
+    files.delete_on_commit(each.lossless.name for each in uploaded.stimuli.exclude(condition="plain"))
     uploaded.stimuli.update(lossless="")
-    assert downloaded(admin, uploaded) == before
-    monkeypatch.delattr(lossless, "decode")
-    assert downloaded(admin, uploaded) == before
+    return wanted
 
 
-@pytest.mark.parametrize("condition", ["jpeg", "plain"])
-def test_two_downloads_at_once_keep_one_copy(uploaded, condition):
-    uploaded.stimuli.update(lossless="")
-    first, second = (uploaded.stimuli.get(condition=condition) for _ in range(2))
-    name, kept = lossless.stored_png(first), stored_files()
-    assert lossless.stored_png(second) == name
-    assert stored_files() == kept
-    assert files.read(name).startswith(b"\x89PNG")
+def upgrade():
+    """Runs that one migration as `migrate` would, on today's tables."""
+    executor = MigrationExecutor(connection)
+    migration = executor.loader.get_migration("studies", "0009_lossless_copies_of_earlier_uploads")
+    with connection.schema_editor(atomic=migration.atomic) as editor:
+        migration.apply(executor.loader.project_state(), editor)
+
+
+def test_an_upgrade_makes_the_copies_that_an_upload_would(admin, uploaded, earlier):
+    upgrade()
+    assert downloaded(admin, uploaded) == earlier
+    assert all(files.NAME.fullmatch(each.lossless.name) for each in uploaded.stimuli.all())
+
+
+def test_an_interrupted_upgrade_goes_on_and_leaves_no_stray_file(admin, uploaded, earlier, monkeypatch):
+    before, saved, save = stored_files(), [], default_storage.save
+
+    def die_in_the_third(name, content):
+        saved.append(name)
+        if len(saved) == 3:
+            save(name, io.BytesIO(b"half"))
+            raise KeyboardInterrupt
+        return save(name, content)
+
+    monkeypatch.setattr(default_storage, "save", die_in_the_third)
+    with pytest.raises(KeyboardInterrupt):
+        upgrade()
+    upgrade()
+    assert downloaded(admin, uploaded) == earlier
+    assert (len(saved), len(stored_files() - before)) == (7, 6)
+
+
+def test_a_lost_or_damaged_file_stops_neither_upgrade_nor_download(admin, uploaded, earlier, caplog):
+    startup.adopt()
+    default_storage.delete(uploaded.stimuli.get(condition="jpeg").source.name)
+    Path(uploaded.stimuli.get(condition="grey").source.path).write_bytes(b"damaged")
+    upgrade()
+    assert "cat/jpeg.img gets no lossless copy" in caplog.text
+    members, lost = downloaded(admin, uploaded), ["cat/grey.png", "cat/jpeg.png"]
+    assert sorted(members.pop("left_out.txt").decode().splitlines()[1:]) == lost
+    assert members == {name: content for name, content in earlier.items() if name not in lost}
+
+
+def test_an_upgrade_with_the_wrong_storage_stops(admin, uploaded, earlier, tmp_path):
+    startup.adopt()
+    elsewhere = {"BACKEND": "cogsite.disk_storage.DiskStorage", "OPTIONS": {"location": tmp_path}}
+    with (
+        override_settings(STORAGES=settings.STORAGES | {"default": elsewhere}),
+        pytest.raises(InputError, match="not where it looks"),
+    ):
+        upgrade()
+    upgrade()
+    assert downloaded(admin, uploaded) == earlier
 
 
 def test_copies_go_with_their_images(uploaded):
