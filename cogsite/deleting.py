@@ -1,14 +1,16 @@
-"""Delete rows and all that hangs on them, in a few queries for each table however many they are.
+"""Delete rows and all that hangs on them, in a number of queries that does not grow with how many they are.
 
 Django's own `delete` loads every trial of a study to find its answer, and deletes them a hundred at a time.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import reduce
 from operator import or_
 from typing import Any
 
+from django.core.exceptions import EmptyResultSet
 from django.db import connection, transaction
 from django.db.models import CASCADE, SET_NULL, ManyToOneRel, Model, QuerySet
 from django.db.models.signals import post_delete, pre_delete
@@ -18,8 +20,6 @@ from cogsite.locking import in_batches
 
 # So many plain rows are deleted in a few tens of milliseconds.
 BATCH_ROWS = 2000
-# SQLite takes at most 32,766 values in a statement.
-KEYS_PER_STATEMENT = 30_000
 
 # Sent with `rows`, a selection of the sender's that is about to go, for work that is too slow row by row.
 pre_bulk_delete = Signal()
@@ -88,12 +88,16 @@ def _relations_to(model: type[Model]) -> list[ManyToOneRel]:
 
 def _delete_plainly(rows: QuerySet[Any]) -> None:
     """With no signals, and no search for dependants."""
-    keys, meta = list(rows.order_by().values_list("pk", flat=True)), rows.model._meta
+    if not _relations_to(rows.model) and _weight(rows.model) == 1:
+        # Django has neither to see to, and its one query spares the subquery below.
+        rows.delete()
+        return
+    meta = rows.model._meta
     table, key = map(connection.ops.quote_name, (meta.db_table, meta.pk.column))
-    for start in range(0, len(keys), KEYS_PER_STATEMENT):
-        some = keys[start : start + KEYS_PER_STATEMENT]
-        with connection.cursor() as cursor:
-            cursor.execute(f"DELETE FROM {table} WHERE {key} IN ({', '.join(['%s'] * len(some))})", some)
+    # A selection that can match nothing has no SQL.
+    with suppress(EmptyResultSet), connection.cursor() as cursor:
+        selection, values = rows.order_by().values("pk").query.sql_with_params()
+        cursor.execute(f"DELETE FROM {table} WHERE {key} IN ({selection})", values)
 
 
 def _watched_by(signal: Signal, selections: list[QuerySet[Any]]) -> list[Model]:

@@ -8,7 +8,6 @@ from django.db.models.signals import pre_delete
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from cogsite import deleting
 from cogsite.deleting import delete_in_bulk
 from cogsite.jobs.models import Job
 from studies import deletion
@@ -33,8 +32,7 @@ def left_after(delete):
     return left
 
 
-def test_leaves_the_rows_that_django_would(project, researcher, monkeypatch):
-    monkeypatch.setattr(deleting, "KEYS_PER_STATEMENT", 7)
+def test_leaves_the_rows_that_django_would(project, researcher):
     made = make_everything(project, "Mine")
     Visitor(open_study(make_sets(create_project(name="Other", owner=researcher), 2))).complete()
     before = all_rows()
@@ -43,6 +41,12 @@ def test_leaves_the_rows_that_django_would(project, researcher, monkeypatch):
         left = left_after(lambda rows=rows: delete_in_bulk(rows.all()))
         assert left == left_after(rows.all().delete), model
         assert left != before, model
+
+
+def test_an_empty_selection_deletes_nothing(study):
+    before = all_rows()
+    delete_in_bulk(Study.objects.filter(pk__in=[]))
+    assert all_rows() == before
 
 
 def test_a_project_takes_its_jobs_with_it_and_a_worker_its_many_files(admin, project):
