@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from pathlib import PurePosixPath
+from typing import Any
 
 from django.db import connection, transaction
 from PIL import Image
@@ -111,7 +112,7 @@ def revise_photographs(first: Attempt) -> None:
 def _store_set(attempt: Attempt, run: Run, photograph: Stimulus, made: Made, device: str) -> None:
     with files.storing(run.output.project_id) as store:
 
-        def stimulus(condition: str, image: Image.Image, **fields: object) -> Stimulus:
+        def stimulus(condition: str, image: Image.Image, **fields: Any) -> Stimulus:
             return store_stimulus(
                 store,
                 source=encode_png(image),

@@ -1,9 +1,11 @@
 """A backup holds the files that models declare, so a name that is kept undeclared would lose its file."""
 
 import io
+import json
 from pathlib import Path
 from zipfile import ZipFile
 
+import pytest
 from django.apps import apps
 from django.conf import settings
 from django.db.models import FileField
@@ -44,6 +46,17 @@ def test_a_backup_holds_every_stored_file(admin, project, tmp_path):
     assert set(files.NAME.findall("".join(tables.values()))) == set(manifest.files)
     # Or this test would say nothing about a model that it has no row of.
     assert {label for label, rows in tables.items() if files.NAME.search(rows)} == set(files._declared)
+
+
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_the_files_of_a_database_that_is_not_yet_upgraded_are_found(release):
+    names = set()
+    with ZipFile(Path(__file__).with_name(f"release-{release}") / "backup.zip") as backup:
+        manifest = json.loads(backup.read("manifest.json"))
+        for label, columns in manifest["columns"].items():
+            for line in backup.read(f"tables/{label}.jsonl").splitlines():
+                names |= files.names_in(label, dict(zip(columns, json.loads(line), strict=True)))
+    assert names == set(manifest["files"])
 
 
 def test_every_file_field_is_declared():

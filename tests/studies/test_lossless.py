@@ -103,27 +103,29 @@ def test_an_upgrade_makes_the_copies_that_an_upload_would(admin, uploaded, earli
 
 
 def test_an_interrupted_upgrade_goes_on_and_leaves_no_stray_file(admin, uploaded, earlier, monkeypatch):
-    before, saved, save = stored_files(), [], default_storage.save
+    names, save = [], default_storage.save
 
     def die_in_the_third(name, content):
-        saved.append(name)
-        if len(saved) == 3:
-            save(name, io.BytesIO(b"half"))
+        if len(names) == 2:
+            names.append(save(name, io.BytesIO(b"half")))
             raise KeyboardInterrupt
-        return save(name, content)
+        names.append(save(name, content))
+        return names[-1]
 
     monkeypatch.setattr(default_storage, "save", die_in_the_third)
     with pytest.raises(KeyboardInterrupt):
         upgrade()
     upgrade()
     assert downloaded(admin, uploaded) == earlier
-    assert (len(saved), len(stored_files() - before)) == (7, 6)
+    assert len(names) == 7
+    assert set(names) == {each.lossless.name for each in uploaded.stimuli.exclude(condition="plain")}
 
 
 def test_a_lost_or_damaged_file_stops_neither_upgrade_nor_download(admin, uploaded, earlier, caplog):
     startup.adopt()
-    default_storage.delete(uploaded.stimuli.get(condition="jpeg").source.name)
-    Path(uploaded.stimuli.get(condition="grey").source.path).write_bytes(b"damaged")
+    missing, damaged = (uploaded.stimuli.get(condition=each).source.name for each in ("jpeg", "grey"))
+    files.delete_on_commit([missing, damaged])
+    default_storage.save(damaged, io.BytesIO(b"damaged"))
     upgrade()
     assert "cat/jpeg.img gets no lossless copy" in caplog.text
     members, lost = downloaded(admin, uploaded), ["cat/grey.png", "cat/jpeg.png"]
