@@ -5,13 +5,14 @@ Django's own `delete` loads every trial of a study to find its answer, and delet
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import reduce
 from operator import or_
 from typing import Any
 
+from django.core.exceptions import EmptyResultSet
 from django.db import connection, transaction
-from django.db.models import CASCADE, SET_NULL, Model, QuerySet
-from django.db.models.deletion import get_candidate_relations_to_delete
+from django.db.models import CASCADE, SET_NULL, ManyToOneRel, Model, QuerySet
 from django.db.models.signals import post_delete, pre_delete
 from django.dispatch import Signal
 
@@ -34,7 +35,7 @@ def delete_in_bulk(rows: QuerySet[Any]) -> None:
     if connection.features.has_select_for_update:
         # From the top down, so that nothing, such as an answer, can be added under a row that is to go.
         for each in reversed(doomed):
-            if any(get_candidate_relations_to_delete(each.model._meta)):
+            if _relations_to(each.model):
                 list(each.select_for_update(of=["self"]).order_by("pk").values_list("pk"))
     # Read only now: until that signal stopped their jobs, workers could still add rows.
     instances = _watched_by(post_delete, doomed)
@@ -44,7 +45,7 @@ def delete_in_bulk(rows: QuerySet[Any]) -> None:
         if unlinked:
             each.update(**{unlinked: None})
         else:
-            each._raw_delete(rows.db)
+            _delete_plainly(each)
     for instance in instances:
         post_delete.send(type(instance), instance=instance, using=rows.db, origin=rows)
 
@@ -74,11 +75,29 @@ def going_with(rows: QuerySet[Any]) -> list[QuerySet[Any]]:
 
 def dependants_of(rows: QuerySet[Any]) -> Iterator[tuple[QuerySet[Any], str, object]]:
     """For each key that can name these rows: the rows in which it does, its name and its `on_delete`."""
-    relation: Any
-    for relation in get_candidate_relations_to_delete(rows.model._meta):
+    for relation in _relations_to(rows.model):
         name = relation.field.name
         dependants = relation.related_model._base_manager.filter(**{f"{name}__in": rows})
-        yield dependants, name, relation.field.remote_field.on_delete
+        yield dependants, name, relation.on_delete
+
+
+def _relations_to(model: type[Model]) -> list[ManyToOneRel]:
+    """The foreign keys and one-to-one fields that name it, also those with no reverse accessor."""
+    return [each for each in model._meta.get_fields(include_hidden=True) if isinstance(each, ManyToOneRel)]
+
+
+def _delete_plainly(rows: QuerySet[Any]) -> None:
+    """With no signals, and no search for dependants."""
+    if not _relations_to(rows.model) and _weight(rows.model) == 1:
+        # Django has neither to see to, and its one query spares the subquery below.
+        rows.delete()
+        return
+    meta = rows.model._meta
+    table, key = map(connection.ops.quote_name, (meta.db_table, meta.pk.column))
+    # A selection that can match nothing has no SQL.
+    with suppress(EmptyResultSet), connection.cursor() as cursor:
+        selection, values = rows.order_by().values("pk").query.sql_with_params()
+        cursor.execute(f"DELETE FROM {table} WHERE {key} IN ({selection})", values)
 
 
 def _watched_by(signal: Signal, selections: list[QuerySet[Any]]) -> list[Model]:

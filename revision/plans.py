@@ -16,8 +16,9 @@ from revision import maps
 from revision.engine.conditions import checked_conditions
 from revision.engine.recipe import Recipe, make_recipe
 from revision.engine.results import Revised
+from revision.errors import as_input_errors
 from revision.models import Plan, Result
-from revision.revising import Made, as_input_errors, mean_of_thumbnails, revise_files, reviser_for
+from revision.revising import Made, mean_of_thumbnails, revise_files, reviser_for
 from studies import files
 from studies.models import Collection, Stimulus
 
@@ -32,8 +33,7 @@ def photographs_of(source: Collection) -> QuerySet[Stimulus]:
 def plan_fields(
     source: Collection, recipe: Recipe | None, conditions: Sequence[str], seed: int
 ) -> dict[str, Any]:
-    if source.is_filling:
-        raise InputError(f"Images are still arriving in “{source}”. Start when they are all there.")
+    source.require_filled()
     photographs = list(photographs_of(source).values_list("pk", flat=True))
     if not photographs:
         raise InputError(f"“{source}” has no single photographs to revise.")
@@ -48,8 +48,7 @@ def plan_fields(
 
 
 def reviser_of(plan: Plan) -> "Reviser":
-    with as_input_errors():
-        return reviser_for(plan.settings, settings.COGSITE_DEVICE)
+    return reviser_for(plan.settings, settings.COGSITE_DEVICE)
 
 
 def carry_out(

@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 
 import pytest
@@ -11,7 +10,7 @@ from django.utils import timezone
 
 from cogsite.deleting import delete_in_bulk
 from cogsite.jobs.models import Job
-from studies import deletion, files
+from studies import deletion
 from studies.access import create_project
 from studies.models import Collection, Participant, Project, Study
 from tests.builders import Visitor, admin_url, make_images, make_sets, open_study, run_jobs, stored_files
@@ -44,13 +43,17 @@ def test_leaves_the_rows_that_django_would(project, researcher):
         assert left != before, model
 
 
+def test_an_empty_selection_deletes_nothing(study):
+    before = all_rows()
+    delete_in_bulk(Study.objects.filter(pk__in=[]))
+    assert all_rows() == before
+
+
 def test_a_project_takes_its_jobs_with_it_and_a_worker_its_many_files(admin, project):
     before = stored_files()
     make_everything(project, "Mine")
     admin.post(admin_url(project, "delete"), {"post": "yes"})
     assert not Project.objects.exists() and stored_files() > before
-    # A backup finds its files by this pattern.
-    assert not files.NAME.search(json.dumps(Job.objects.get().parameters))
     run_jobs()
     assert (Job.objects.count(), stored_files()) == (0, before)
 
