@@ -15,7 +15,7 @@ from analysis.sources import Source, Standings, people_of, sources_of, to_stored
 from cogsite.errors import InputError
 from cogsite.naming import first_free
 from studies import files, held_tables
-from studies.blocks import RATING
+from studies.blocks.rating import RATING
 from studies.exports.answers import Selection
 from studies.models import Block, Project, Study
 

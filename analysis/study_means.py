@@ -13,7 +13,7 @@ from analysis.fusion.headers import attribute_name
 from analysis.fusion.reading import averaging_notes, left_out_notes
 from analysis.stats.perception.model_text import name_key
 from cogsite.naming import first_free
-from studies.blocks import RATING
+from studies.blocks.rating import RATING
 from studies.cells import guard_cell
 from studies.exports.answers import Selection
 from studies.models import Trial

@@ -19,10 +19,11 @@ from cogsite.errors import InputError
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import requeue
 from studies import erasure, files
-from studies.blocks import RANKING, RATING
+from studies.blocks.ranking import RANKING
+from studies.blocks.ranking.table import responses_table
+from studies.blocks.rating import RATING
+from studies.blocks.rating.table import ratings_table
 from studies.exports.answers import Selection
-from studies.exports.rankings import responses_table
-from studies.exports.ratings import ratings_table
 from studies.exports.table import Table
 from studies.models import Block, Participant, Stimulus, Study
 

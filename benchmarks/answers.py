@@ -15,8 +15,8 @@ from benchmarks import otree, sites
 from benchmarks.visitors import Browser, take_part
 
 # isort: split
+from studies.blocks.ranking.table import responses_table
 from studies.exports.answers import Selection
-from studies.exports.rankings import responses_table
 from studies.models import Study
 
 PARTICIPANTS = 384

@@ -7,7 +7,9 @@ from django.conf import settings
 
 from cogsite.wording import name_some
 from studies import design
-from studies.blocks import RANKING, RATING, SCREENING
+from studies.blocks.ranking import RANKING
+from studies.blocks.rating import RATING
+from studies.blocks.screening import SCREENING
 from studies.models import Block, Participant, Study
 from studies.recruitment.base import Outcome
 from studies.recruitment.prolific import Prolific

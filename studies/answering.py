@@ -8,8 +8,9 @@ from django.utils import timezone
 
 from cogsite.errors import InputError
 from studies import design, places
-from studies.blocks import SCREENING, TYPES
+from studies.blocks import TYPES
 from studies.blocks.image_task import INSTRUCTED
+from studies.blocks.screening import SCREENING
 from studies.models import Block, Participant, Response, Trial
 from studies.quality.review import review_finisher
 from studies.quality.rules import Answers

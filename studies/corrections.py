@@ -12,7 +12,7 @@ from django.db.models import Q, QuerySet
 from cogsite.deleting import delete_in_bulk
 from cogsite.errors import InputError
 from studies import design
-from studies.blocks import RANKING
+from studies.blocks.ranking import RANKING
 from studies.models import Collection, Example, Participant, Slot, Stimulus, StimulusSet, Study, Trial, Upload
 from studies.stimuli import settle
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from cogsite.wording import listed, name_some
 from studies.attribute_library import starter_attributes
-from studies.blocks import RATING, TYPES
+from studies.blocks import TYPES
+from studies.blocks.rating import RATING
 from studies.models import Block, Study
 from studies.words import ENGLISH_STARTERS, in_language, words
 

@@ -9,9 +9,9 @@ from analysis.fusion.reading import read_data_set
 from analysis.models import Dataset
 from analysis.prediction.ceilings import noise_ceilings
 from cogsite.errors import InputError
-from studies.blocks import RATING
+from studies.blocks.rating import RATING
+from studies.blocks.rating.table import ratings_table
 from studies.exports.answers import Selection
-from studies.exports.ratings import ratings_table
 
 
 def study_ceilings(dataset: Dataset | None, ratings: pd.DataFrame) -> pd.DataFrame | None:

@@ -13,7 +13,8 @@ from studies.access import Role
 from studies.admin.base import edit_page, page
 from studies.admin.choices import ImageChoice
 from studies.admin.studies import StudyAdmin
-from studies.blocks import RANKING, RATING
+from studies.blocks.ranking import RANKING
+from studies.blocks.rating import RATING
 from studies.models import Block, Example, Study
 
 

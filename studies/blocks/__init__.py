@@ -2,12 +2,10 @@
 
 from studies.blocks.base import BlockType
 from studies.blocks.pages import Consent, Debriefing, Instructions
-from studies.blocks.questionnaire import Questionnaire
-from studies.blocks.ranking import Ranking
-from studies.blocks.rating import Rating
-from studies.blocks.screening import Screening
-
-RANKING, RATING, SCREENING, QUESTIONNAIRE = Ranking(), Rating(), Screening(), Questionnaire()
+from studies.blocks.questionnaire import QUESTIONNAIRE
+from studies.blocks.ranking import RANKING
+from studies.blocks.rating import RATING
+from studies.blocks.screening import SCREENING
 
 TYPES: dict[str, BlockType] = {
     type_.kind: type_

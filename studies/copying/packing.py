@@ -11,7 +11,8 @@ from django.http import StreamingHttpResponse
 
 from cogsite.errors import InputError
 from studies import design, files
-from studies.blocks import RANKING, TYPES
+from studies.blocks import TYPES
+from studies.blocks.ranking import RANKING
 from studies.copying import description
 from studies.copying.block_settings import attributes_of, settings_of
 from studies.downloads import Member, zip_chunks, zip_download

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from studies.blocks.questionnaire.table import questionnaire_table
+from studies.blocks.ranking.table import responses_table
+from studies.blocks.rating.table import ratings_table
 from studies.exports import test_visits
 from studies.exports.answers import Selection
 from studies.exports.participants import participants_table
-from studies.exports.questionnaire import questionnaire_table
-from studies.exports.rankings import responses_table
-from studies.exports.ratings import ratings_table
 from studies.exports.table import Table
 from studies.test_visits import marked
 

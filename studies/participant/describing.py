@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from studies.blocks import SCREENING, TYPES
+from studies.blocks import TYPES
+from studies.blocks.screening import SCREENING
 from studies.models import Participant, Study, Trial
 from studies.recruitment import PLATFORMS, platform_of
 from studies.recruitment.base import Outcome, PlainLink

@@ -19,8 +19,8 @@ from analysis.prediction.settings import PREDICTOR_FILE, Settings
 from analysis.sources import standing_of
 from cogsite.api.tokens import issue_token
 from studies import design, erasure, test_visits
+from studies.blocks.rating.table import ratings_table
 from studies.exports.answers import Selection
-from studies.exports.ratings import ratings_table
 from studies.quality import review
 from tests.builders import Visitor, admin_url, finished, make_images, opened, rating_study, run_jobs
 from tests.studies.test_erasure import stored_anywhere

@@ -12,7 +12,7 @@ from analysis.models import Analysis
 from cogsite.errors import InputError
 from cogsite.wording import listed
 from studies.admin.base import edit_page
-from studies.blocks import RATING
+from studies.blocks.rating import RATING
 from studies.models import Study
 
 RATINGS_EACH = 20

@@ -15,7 +15,7 @@ from cogsite.errors import InputError
 from studies.admin import panels
 from studies.admin.base import action
 from studies.admin.studies import StudyAdmin
-from studies.blocks import RATING
+from studies.blocks.rating import RATING
 from studies.models import Study
 
 MAX_MODELS = 30

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.db.models import Count
 
-from studies.blocks import RANKING
+from studies.blocks.ranking import RANKING
 from studies.exports.answers import AFTER_COLUMNS, BEFORE_COLUMNS, Selection, answer_rows
 from studies.exports.table import Table
 from studies.models import Example, Slot

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from studies.blocks import RATING
+from studies.blocks.rating import RATING
 from studies.exports.answers import AFTER_COLUMNS, BEFORE_COLUMNS, Selection, answer_rows
 from studies.exports.table import Table
 

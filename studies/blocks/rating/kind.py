@@ -11,9 +11,9 @@ from django import forms
 from django.db.models import Count, QuerySet
 
 from cogsite.errors import InputError
-from studies.blocks.attribute_choice import AttributeChoice
 from studies.blocks.base import BlockForm, Draw, Pretender
 from studies.blocks.image_task import DRAWN, ImageTask, ImageTaskForm
+from studies.blocks.rating.attribute_choice import AttributeChoice
 from studies.models import Block, Collection, Example, Project, Slot, Stimulus, Trial
 from studies.words import ENGLISH_STARTERS
 

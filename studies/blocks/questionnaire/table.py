@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from studies.blocks import QUESTIONNAIRE
+from studies.blocks.questionnaire import QUESTIONNAIRE
 from studies.exports.answers import BEFORE_COLUMNS, Selection, answer_rows
 from studies.exports.table import Table
 

@@ -1,0 +1,3 @@
+from studies.blocks.questionnaire.kind import Questionnaire
+
+QUESTIONNAIRE = Questionnaire()

@@ -1,0 +1,3 @@
+from studies.blocks.ranking.kind import Ranking
+
+RANKING = Ranking()

@@ -1,0 +1,3 @@
+from studies.blocks.rating.kind import Rating
+
+RATING = Rating()

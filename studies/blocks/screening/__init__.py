@@ -1,0 +1,3 @@
+from studies.blocks.screening.kind import Screening
+
+SCREENING = Screening()
