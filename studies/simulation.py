@@ -13,7 +13,7 @@ from cogsite.jobs.models import Job
 from cogsite.jobs.queues import JobKind, cancel
 from studies import coverage, design
 from studies.blocks import TYPES
-from studies.blocks.base import Pretender
+from studies.blocks.base import SimulatedParticipant
 from studies.deletion import discard
 from studies.models import Participant, Slot, Study, Trial
 from studies.participant import passes
@@ -66,13 +66,13 @@ def simulate(attempt: Attempt) -> None:
             client,
             study,
             key,
-            Pretender(rng, worths, rng.gauss(1, PERSON_VARIATION), rng.gauss(0, PERSON_VARIATION)),
+            SimulatedParticipant(rng, worths, rng.gauss(1, PERSON_VARIATION), rng.gauss(0, PERSON_VARIATION)),
         )
     with attempt.finishing():
         pass
 
 
-def take_part(client: "Client", study: Study, browser_key: str, pretender: Pretender) -> None:
+def take_part(client: "Client", study: Study, browser_key: str, person: SimulatedParticipant) -> None:
     token = ""
 
     def call(method: str, url: str, body: dict[str, Any]) -> Any:
@@ -85,11 +85,11 @@ def take_part(client: "Client", study: Study, browser_key: str, pretender: Prete
     signed = passes.sign(study, passes.Pass(Participant.Kind.SIMULATED))
     enrolment = {"browser_key": browser_key, "parameters": {"pass": signed}, "consented": True}
     token = call("post", reverse("participant-enrol", args=[study.link_key]), enrolment)["token"]
-    # The API hides conditions, so a pretender who is to prefer one has to look them up.
+    # The API hides conditions, so someone who is to prefer one has to look them up.
     trials = Trial.objects.filter(participant__token=token, response=None).select_related("block")
     for trial in trials.order_by("number"):
-        answer = TYPES[trial.block.kind].simulate(trial, pretender)
-        body = {"answer": answer, "response_ms": 5000 * pretender.rng.lognormvariate(0, 0.35)}
+        answer = TYPES[trial.block.kind].simulate(trial, person)
+        body = {"answer": answer, "response_ms": 5000 * person.rng.lognormvariate(0, 0.35)}
         call("put", reverse("participant-answer", args=[trial.number]), body)
     call("post", reverse("participant-finish"), {})
 

@@ -21,7 +21,7 @@ from cogsite.jobs import attempts
 from cogsite.jobs.models import Job
 from studies import design, files, places
 from studies.blocks import TYPES
-from studies.blocks.base import Pretender
+from studies.blocks.base import SimulatedParticipant
 from studies.copying.cloning import clone_study
 from studies.exports import bundle
 from studies.exports.answers import Selection
@@ -202,9 +202,9 @@ class Visitor:
     def answer_all(self, instead=lambda trial: None, response_ms=None):
         """Answers like an attentive person, except where `instead` returns an answer."""
         rng = random.Random(self.key)
-        pretender = Pretender(rng, {}, 1, 0)
+        person = SimulatedParticipant(rng, {}, 1, 0)
         for trial in self.row.trials.filter(response=None).order_by("number"):
-            answer = instead(trial) or TYPES[trial.block.kind].simulate(trial, pretender)
+            answer = instead(trial) or TYPES[trial.block.kind].simulate(trial, person)
             assert (
                 self.answer(trial.number, answer, response_ms or rng.uniform(2000, 6000)).status_code == 200
             )

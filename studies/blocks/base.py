@@ -17,14 +17,14 @@ Draw = Callable[[int], list[Slot]]
 
 
 @dataclass(frozen=True)
-class Pretender:
-    """A simulated participant."""
+class SimulatedParticipant:
+    """Someone made up, to rehearse a study."""
 
     rng: random.Random
     # Planted log-worths by condition; all zero for someone with no preference.
     worths: dict[str, float]
     # How strongly this person follows them.
-    keenness: float
+    sensitivity: float
     # How much higher than others this person rates everything.
     leniency: float
 
@@ -115,5 +115,5 @@ class BlockType:
         """What was shown and what was answered, in words for the researcher."""
         return trial.block.title, "read" if hasattr(trial, "response") else ""
 
-    def simulate(self, trial: Trial, pretender: Pretender) -> dict[str, Any]:
+    def simulate(self, trial: Trial, person: SimulatedParticipant) -> dict[str, Any]:
         return {}

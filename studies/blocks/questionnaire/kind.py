@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 
 from cogsite.errors import InputError
-from studies.blocks.base import BlockForm, BlockType, Pretender
+from studies.blocks.base import BlockForm, BlockType, SimulatedParticipant
 from studies.models import Block, Trial
 from studies.words import ENGLISH_STARTERS, words
 
@@ -121,10 +121,10 @@ class Questionnaire(BlockType):
             f"{key}: {value}" for key, value in answer.items() if value is not None
         )
 
-    def simulate(self, trial: Trial, pretender: Pretender) -> dict[str, Any]:
+    def simulate(self, trial: Trial, person: SimulatedParticipant) -> dict[str, Any]:
         def invent(question: Question) -> Any:
             if question.options:
-                return pretender.rng.choice(question.options)[0]
-            return pretender.rng.randint(18, 70) if question.type == "number" else "Simulated answer"
+                return person.rng.choice(question.options)[0]
+            return person.rng.randint(18, 70) if question.type == "number" else "Simulated answer"
 
         return {question.key: invent(question) for question in self.questions(trial.block)}

@@ -11,7 +11,7 @@ from django import forms
 from django.db.models import QuerySet
 
 from cogsite.errors import InputError
-from studies.blocks.base import Draw, Pretender
+from studies.blocks.base import Draw, SimulatedParticipant
 from studies.blocks.image_task import DRAWN, ImageTask, ImageTaskForm
 from studies.models import Block, Collection, Example, Project, Slot, Stimulus, StimulusSet, Trial
 from studies.words import ENGLISH_STARTERS
@@ -147,11 +147,11 @@ class Ranking(ImageTask):
             trial, "response"
         ) else ""
 
-    def simulate(self, trial: Trial, pretender: Pretender) -> dict[str, Any]:
-        strength = pretender.keenness * random.Random(trial.plan["set"]).gauss(1, SET_VARIATION)
+    def simulate(self, trial: Trial, person: SimulatedParticipant) -> dict[str, Any]:
+        strength = person.sensitivity * random.Random(trial.plan["set"]).gauss(1, SET_VARIATION)
         # Sorting by worth plus Gumbel noise draws from the Plackett-Luce model.
         utility = [
-            strength * pretender.worths.get(condition, 0) - math.log(pretender.rng.expovariate(1))
+            strength * person.worths.get(condition, 0) - math.log(person.rng.expovariate(1))
             for condition in trial.plan["conditions"]
         ]
         if "expected" in trial.plan:

@@ -11,7 +11,7 @@ from django import forms
 from django.db.models import Count, QuerySet
 
 from cogsite.errors import InputError
-from studies.blocks.base import BlockForm, Draw, Pretender
+from studies.blocks.base import BlockForm, Draw, SimulatedParticipant
 from studies.blocks.image_task import DRAWN, ImageTask, ImageTaskForm
 from studies.blocks.rating.attribute_choice import AttributeChoice
 from studies.models import Block, Collection, Example, Project, Slot, Stimulus, Trial
@@ -247,17 +247,17 @@ class Rating(ImageTask):
         said = ", ".join(f"{key} {'can’t tell' if value is None else value}" for key, value in ratings)
         return trial.plan["image"], said + self.verdict(trial)
 
-    def simulate(self, trial: Trial, pretender: Pretender) -> dict[str, Any]:
+    def simulate(self, trial: Trial, person: SimulatedParticipant) -> dict[str, Any]:
         attributes, ratings = self.attributes(trial.block), {}
         for key in trial.plan["attributes"]:
             low, high = trial.plan.get("expected", {}).get(key) or (
                 attributes[key]["minimum"],
                 attributes[key]["maximum"],
             )
-            # Every pretender draws the same made-up truth about an image.
+            # Every simulated participant draws the same made-up truth about an image.
             truth = random.Random(f"{trial.plan.get('set') or trial.plan['image']}:{key}").gauss(0, 1)
-            effect = pretender.keenness * pretender.worths.get(trial.plan.get("condition", ""), 0)
-            felt = truth + effect + pretender.leniency + pretender.rng.gauss(0, 0.7)
+            effect = person.sensitivity * person.worths.get(trial.plan.get("condition", ""), 0)
+            felt = truth + effect + person.leniency + person.rng.gauss(0, 0.7)
             ratings[key] = min(high, low + int((high - low + 1) / (1 + math.exp(-felt))))
         return {"ratings": ratings}
 

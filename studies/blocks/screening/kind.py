@@ -7,7 +7,7 @@ from typing import Any
 from django import forms
 
 from cogsite.errors import InputError
-from studies.blocks.base import BlockForm, BlockType, Draw, Pretender
+from studies.blocks.base import BlockForm, BlockType, Draw, SimulatedParticipant
 from studies.blocks.image_task import DRAWN
 from studies.models import Block, Participant, Trial
 from studies.words import ENGLISH_STARTERS
@@ -85,5 +85,5 @@ class Screening(BlockType):
         shown = f"{trial.plan['test']} plate, gap {trial.plan['gap']}"
         return shown, trial.response.answer["gap"] if hasattr(trial, "response") else ""
 
-    def simulate(self, trial: Trial, pretender: Pretender) -> dict[str, Any]:
+    def simulate(self, trial: Trial, person: SimulatedParticipant) -> dict[str, Any]:
         return {"gap": trial.plan["gap"]}
