@@ -1,14 +1,14 @@
 """A study's reports: what `cogsite export` and then `cogsite analyse` give, with pictures."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
 from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils.module_loading import import_string
 
 from analysis.analyses import AnalysisKind, Files
 from analysis.locking import lock_owners
@@ -19,10 +19,7 @@ from cogsite.errors import InputError
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import requeue
 from studies import erasure, files
-from studies.blocks.ranking import RANKING
-from studies.blocks.ranking.table import responses_table
-from studies.blocks.rating import RATING
-from studies.blocks.rating.table import ratings_table
+from studies.blocks import TYPES
 from studies.exports.answers import Selection
 from studies.exports.table import Table
 from studies.models import Block, Participant, Stimulus, Study
@@ -30,9 +27,26 @@ from studies.models import Block, Participant, Stimulus, Study
 MAX_THUMBNAILS = 1000
 
 
+@dataclass(frozen=True)
+class BlockData:
+    """What the function that a kind of block names as its report is given."""
+
+    # The block's export as it was when the report was first asked for, and its file name.
+    table: bytes
+    name: str
+    title: str
+    block: Block
+    selection: Selection
+
+    def most_shown(self) -> QuerySet[Stimulus]:
+        slots = self.block.slots.filter(pool=self.selection.kind, run=0).order_by("-assigned", "pk")
+        keys = islice(chain.from_iterable(slots.values_list("stimuli", flat=True)), MAX_THUMBNAILS)
+        return Stimulus.objects.filter(pk__in=list(keys))
+
+
 @transaction.atomic
 def start_study_reports(*, study: Study, simulated: bool, only: Block | None = None) -> list[Analysis]:
-    """One report for each ranking or rating block, since blocks ask different questions."""
+    """One report for each block whose kind has one, since blocks ask different questions."""
     lock_owners(study.project_id, study.pk)
     selection = Selection(study, simulated)
     finished = selection.participants().filter(state=Participant.State.FINISHED)
@@ -90,31 +104,9 @@ def _gather(build: Callable[[Selection], Table], analysis: Analysis) -> Files:
     return {table.name: content}
 
 
-def _rankings(analysis: Analysis, inputs: Files, report: Callable[[float], None]) -> Files:
-    from analysis.rankings import analyse_rankings
-
-    ((name, data),) = inputs.items()
-    block, selection = _selection(analysis)
-    thumbnails: dict[str, dict[str, bytes]] = defaultdict(dict)
-    for stimulus in _shown(block, selection).select_related("set"):
-        thumbnails[str(stimulus.set)][stimulus.condition] = files.read(stimulus.thumbnail.name)
-    settings = RANKING.settings(block)
-    labels = (settings["first_label"], settings["last_label"])
-    return analyse_rankings(data, name=name, title=analysis.title, rank_labels=labels, thumbnails=thumbnails)
-
-
-def _ratings(analysis: Analysis, inputs: Files, report: Callable[[float], None]) -> Files:
-    from analysis.ratings import analyse_ratings
-
-    ((name, data),) = inputs.items()
-    thumbnails = {each.name: files.read(each.thumbnail.name) for each in _shown(*_selection(analysis))}
-    return analyse_ratings(data, name=name, title=analysis.title, thumbnails=thumbnails)
-
-
-def _shown(block: Block, selection: Selection) -> QuerySet[Stimulus]:
-    slots = block.slots.filter(pool=selection.kind, run=0).order_by("-assigned", "pk")
-    keys = islice(chain.from_iterable(slots.values_list("stimuli", flat=True)), MAX_THUMBNAILS)
-    return Stimulus.objects.filter(pk__in=list(keys))
+def _compute(function: str, analysis: Analysis, inputs: Files, report: Callable[[float], None]) -> Files:
+    ((name, table),) = inputs.items()
+    return import_string(function)(BlockData(table, name, analysis.title, *_selection(analysis)))
 
 
 @erasure.step
@@ -144,6 +136,9 @@ def _remove(participant: Participant, analysis: Analysis) -> None:
 
 
 KIND_OF_BLOCK = {
-    RANKING.kind: AnalysisKind("rankings", "Rankings", _rankings, gather=partial(_gather, responses_table)),
-    RATING.kind: AnalysisKind("ratings", "Ratings", _ratings, gather=partial(_gather, ratings_table)),
+    kind: AnalysisKind(
+        report.name, report.label, partial(_compute, report.function), gather=partial(_gather, type_.table)
+    )
+    for kind, type_ in TYPES.items()
+    if (report := type_.report)
 }

@@ -15,7 +15,7 @@ from benchmarks import otree, sites
 from benchmarks.visitors import Browser, take_part
 
 # isort: split
-from studies.blocks.ranking.table import responses_table
+from studies.blocks.ranking import RANKING
 from studies.exports.answers import Selection
 from studies.models import Study
 
@@ -48,7 +48,7 @@ def typical_ms(*subjects: tuple[sites.Server, Study]) -> list[float]:
 
 def export_seconds(study: Study) -> tuple[int, float]:
     started = time.perf_counter()
-    rows = sum(chunk.count(b"\n") for chunk in responses_table(Selection(study)).csv()) - 1
+    rows = sum(chunk.count(b"\n") for chunk in RANKING.table(Selection(study)).csv()) - 1
     return rows, time.perf_counter() - started
 
 

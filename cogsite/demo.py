@@ -24,7 +24,7 @@ from studies.exports.answers import Selection
 from studies.exports.bundle import write_folder
 from studies.imaging.decoding import decode
 from studies.models import Collection, Project, Study
-from studies.quality.settings import FLAG, RULES, default_rules
+from studies.quality.settings import FLAG, default_rules, rule_names
 from studies.simulation import start_simulation
 from studies.stimuli import store_stimulus
 
@@ -51,7 +51,7 @@ def set_up() -> list[Study]:
     )
     photographs = add_photographs(project)
     # People who try a demo click through it, and should still find their answers in the report.
-    common: dict[str, Any] = {"by": BY, "rules": default_rules() | dict.fromkeys(RULES, FLAG)}
+    common: dict[str, Any] = {"by": BY, "rules": default_rules() | dict.fromkeys(rule_names(), FLAG)}
     attributes = [attribute.snapshot() for attribute in project.attributes.filter(key__in=RATED)]
     task = {"attributes": attributes, "attention_checks": 1}
     rating = design.create_task_study(

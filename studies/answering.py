@@ -10,7 +10,6 @@ from cogsite.errors import InputError
 from studies import design, places
 from studies.blocks import TYPES
 from studies.blocks.image_task import INSTRUCTED
-from studies.blocks.screening import SCREENING
 from studies.models import Block, Participant, Response, Trial
 from studies.quality.review import review_finisher
 from studies.quality.rules import Answers
@@ -78,10 +77,10 @@ def record_answer(
 
 @transaction.atomic
 def screen(participant: Participant) -> Participant:
-    """End the visit of someone who has failed the screening plates. Returns them as they now are."""
+    """End the visit of someone whom a block has screened out. Returns them as they now are."""
     study = design.lock_for(participant)
-    has_plates = any(block.kind == SCREENING.kind for block in study.ordered_blocks)
-    if participant.state == Participant.State.STARTED and has_plates and SCREENING.failed(participant):
+    types = {TYPES[block.kind] for block in study.ordered_blocks}
+    if participant.state == Participant.State.STARTED and any(each.failed(participant) for each in types):
         participant.state, participant.outcome = Participant.State.SCREENED_OUT, Outcome.SCREENED_OUT
         participant.save(update_fields=["state", "outcome"])
         places.release(participant)

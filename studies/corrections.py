@@ -12,7 +12,7 @@ from django.db.models import Q, QuerySet
 from cogsite.deleting import delete_in_bulk
 from cogsite.errors import InputError
 from studies import design
-from studies.blocks.ranking import RANKING
+from studies.blocks import TYPES
 from studies.models import Collection, Example, Participant, Slot, Stimulus, StimulusSet, Study, Trial, Upload
 from studies.stimuli import settle
 
@@ -112,8 +112,9 @@ def studies_using(collection: Collection) -> QuerySet[Study]:
 
 
 def _examples(images: Sequence[Stimulus]) -> QuerySet[Example]:
-    """In a ranking block, an example shows its whole set."""
-    beside = Q(block__kind=RANKING.kind, stimulus__set__stimuli__in=images)
+    """In some kinds of block, an example shows its whole set."""
+    kinds = [kind for kind, type_ in TYPES.items() if type_.shows_sets]
+    beside = Q(block__kind__in=kinds, stimulus__set__stimuli__in=images)
     return Example.objects.filter(Q(stimulus__in=images) | beside)
 
 

@@ -14,8 +14,9 @@ from cogsite.jobs.queues import cancel
 from cogsite.naming import first_free
 from studies import coverage
 from studies.blocks import TYPES
+from studies.blocks.base import BlockType
 from studies.blocks.image_task import ImageTask
-from studies.blocks.pages import CONSENT_TEXT, RANKING_INSTRUCTIONS, RATING_INSTRUCTIONS
+from studies.blocks.pages import CONSENT, CONSENT_TEXT, DEBRIEFING, INSTRUCTIONS
 from studies.deletion import discard
 from studies.models import Attribute, Block, Collection, Example, Participant, Project, Slot, Study
 from studies.models.design import MAX_TARGET
@@ -24,7 +25,6 @@ from studies.test_answers import set_aside
 from studies.words import starters
 
 BLOCK_COLUMNS = ("title", "text", "collection")
-INSTRUCTIONS = {"ranking": RANKING_INSTRUCTIONS, "rating": RATING_INSTRUCTIONS}
 
 
 def lock(study: Study | int) -> Study:
@@ -70,9 +70,11 @@ def create_task_study(
     **fields: Any,
 ) -> Study:
     """The usual design: consent, instructions, then a block of this kind with `task` as its settings."""
+    starter = TYPES[kind].starter
+    assert starter
     study = create_study(project=collection.project, name=name, by=by, **fields)
-    add_block(study, "consent", {"text": consent}, by=by)
-    add_block(study, "instructions", {"text": instructions or INSTRUCTIONS[kind]}, by=by)
+    add_block(study, CONSENT.kind, {"text": consent}, by=by)
+    add_block(study, INSTRUCTIONS.kind, {"text": instructions or starter.instructions}, by=by)
     add_block(study, kind, {"collection": collection, **(task or {})}, by=by)
     follow_language(study)
     return study
@@ -80,7 +82,7 @@ def create_task_study(
 
 @transaction.atomic
 def add_block(study: Study, kind: str, values: dict[str, Any], *, by: str) -> Block:
-    """At the end, except that consent and screening go first and the debriefing stays last."""
+    """At the end, except that consent and what comes early go first and the debriefing stays last."""
     type_ = TYPES[kind]
     _changing(study, f"Added a block: {type_.label.lower()}.", by)
     blocks = list(study.blocks.all())
@@ -90,8 +92,7 @@ def add_block(study: Study, kind: str, values: dict[str, Any], *, by: str) -> Bl
     block = Block(study=study, kind=kind, position=0)
     _fill(block, type_.settings(block) | type_.initial_in(study.language) | values)
     block.save()
-    last = len(kinds) - (kinds[-1:] == ["debriefing"])
-    blocks.insert({"consent": 0, "screening": kinds.count("consent")}.get(kind, last), block)
+    blocks.insert(_place_of(type_, kinds), block)
     _renumber(blocks)
     return block
 
@@ -123,7 +124,8 @@ def move_block(block: Block, places: int, *, by: str) -> None:
 def add_example(block: Block, *, by: str, **fields: Any) -> None:
     example, task = Example(block=block, **fields), TYPES[block.kind]
     if not isinstance(task, ImageTask) or example.stimulus.collection.project_id != block.study.project_id:
-        raise InputError("Only a ranking or rating block can have examples, from its own project.")
+        able = " or ".join(type_.label.lower() for type_ in TYPES.values() if type_.has_examples)
+        raise InputError(f"Only a {able} block can have examples, from its own project.")
     _changing(block.study, f"Added “{example}” to “{block}”.", by)
     example.save()
     if problem := task.example_problem(block, example):
@@ -168,7 +170,9 @@ def save_attribute(attribute: Attribute, *, by: str) -> None:
         raise InputError(f"The library already has an attribute called “{attribute.key}”.")
     old_key = library.filter(pk=attribute.pk).values_list("key", flat=True).first()
     attribute.save()
-    following = Block.objects.filter(study__project=attribute.project, study__frozen_at=None, kind="rating")
+    following = Block.objects.filter(
+        study__project=attribute.project, study__frozen_at=None, settings__has_key="attributes"
+    )
     for block in following.order_by("study__pk"):
         copies = block.settings["attributes"]
         updated = [attribute.snapshot() if copy["key"] == old_key else copy for copy in copies]
@@ -193,7 +197,7 @@ def problems(study: Study) -> list[str]:
         return []
     blocks = list(study.blocks.select_related("collection"))
     found = []
-    if not any(block.kind == "consent" for block in blocks):
+    if not any(block.kind == CONSENT.kind for block in blocks):
         found.append("The study has no consent block.")
     if not any(block.collection for block in blocks):
         found.append("The study has no block with images.")
@@ -281,6 +285,14 @@ def _fill(block: Block, values: dict[str, Any]) -> None:
         raise InputError("A study can only use images of its own project.")
     block.title, block.text, block.collection = values["title"], values.get("text") or "", collection
     block.settings = {name: value for name, value in values.items() if name not in BLOCK_COLUMNS}
+
+
+def _place_of(type_: BlockType, kinds: list[str]) -> int:
+    if type_ is CONSENT:
+        return 0
+    if type_.comes_early:
+        return kinds.count(CONSENT.kind)
+    return len(kinds) - (kinds[-1:] == [DEBRIEFING.kind])
 
 
 def _renumber(blocks: list[Block]) -> None:

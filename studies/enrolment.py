@@ -36,8 +36,10 @@ def enrol(
         # Nobody is asked to consent to a study that has no place for them.
         _check_admission(study, identity)
         raise Refused("consent_needed")
-    # It brings SciPy, and no answer should wait behind the lock for that.
-    import_module("studies.counterbalancing")
+    # One brings SciPy, and no answer should wait behind the lock for that.
+    for type_ in TYPES.values():
+        for module in type_.planning_imports:
+            import_module(module)
     with transaction.atomic():
         study = design.lock(study)
         identity, known = _recognise(study, identity, browser_key)

@@ -8,8 +8,9 @@ from django.db import transaction
 from django.db.models import Count, F, Max, Min, QuerySet
 
 from studies import design
+from studies.blocks import TYPES
 from studies.models import Block, Flag, Participant, Response, Study
-from studies.quality.settings import RULES
+from studies.quality.settings import rule_names
 
 RECENT = 8
 TIMED = 1000
@@ -21,6 +22,10 @@ class Coverage:
     block: Block
     least: int
     most: int
+
+    @property
+    def noun(self) -> str:
+        return TYPES[self.block.kind].slot_noun
 
 
 @dataclass(frozen=True)
@@ -99,7 +104,7 @@ def summarise(study: Study, kind: str) -> Summary:
         if study.reward and quartiles and quartiles[1]
         else None,
         flags=[
-            (rule, RULES[rule], count)
+            (rule, rule_names()[rule], count)
             for rule, count in flagged.annotate(Count("participant", distinct=True))
         ],
         recent=people.order_by("-pk")[:RECENT],

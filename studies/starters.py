@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from cogsite.wording import listed, name_some
 from studies.attribute_library import starter_attributes
 from studies.blocks import TYPES
-from studies.blocks.rating import RATING
 from studies.models import Block, Study
 from studies.words import ENGLISH_STARTERS, in_language, words
 
@@ -48,9 +47,8 @@ def _english_parts(block: Block) -> Iterator[str]:
     for name in type_.worded_settings:
         if _is_english(type_.settings(block)[name]):
             yield f"the {str(type_.form.base_fields[name].label).lower()}"
-    if block.kind == RATING.kind:
+    if asked := type_.attributes(block).items():
         library = {text for each in starter_attributes() for text in (each.question, each.anchors) if text}
-        asked = RATING.attributes(block).items()
         if keys := [key for key, copy in asked if library & {copy["question"], copy["anchors"]}]:
             yield f"the question or anchors of {name_some(keys)} (see the project’s attributes)"
 

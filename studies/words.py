@@ -1,18 +1,22 @@
 """The fixed words of participants' pages, and the texts that a study starts with.
 
-A language is one JSON file in `locale`. English stands in for what it lacks.
+A language is one JSON file in `locale`, and one in the `locale` of each kind of block that has words of its
+own. They share one set of keys. English stands in for what a language lacks.
 """
 
 import json
+from collections import ChainMap
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 FOLDER = Path(__file__).with_name("locale")
+FOLDERS = [FOLDER, *sorted(FOLDER.parent.glob("blocks/*/locale"))]
 
 
 def _read(language: str) -> dict[str, Any]:
-    return json.loads((FOLDER / f"{language}.json").read_bytes())
+    parts = [json.loads(path.read_bytes()) for folder in FOLDERS for path in folder.glob(f"{language}.json")]
+    return dict(ChainMap(*parts), starters=dict(ChainMap(*(part.get("starters", {}) for part in parts))))
 
 
 @cache
@@ -22,7 +26,7 @@ def words(language: str) -> dict[str, str]:
 
 @cache
 def starters(language: str) -> dict[str, str]:
-    return _read("en")["starters"] | _read(language).get("starters", {})
+    return _read("en")["starters"] | _read(language)["starters"]
 
 
 ENGLISH_STARTERS = starters("en")

@@ -10,7 +10,6 @@ from analysis.models import Dataset
 from analysis.prediction.ceilings import noise_ceilings
 from cogsite.errors import InputError
 from studies.blocks.rating import RATING
-from studies.blocks.rating.table import ratings_table
 from studies.exports.answers import Selection
 
 
@@ -19,7 +18,7 @@ def study_ceilings(dataset: Dataset | None, ratings: pd.DataFrame) -> pd.DataFra
     if dataset is None or dataset.study is None:
         return None
     for block in dataset.study.blocks.filter(kind=RATING.kind):
-        data = b"".join(ratings_table(Selection(dataset.study, dataset.simulated, block=block)).csv())
+        data = b"".join(RATING.table(Selection(dataset.study, dataset.simulated, block=block)).csv())
         # A block with no usable answers cannot be the source of the means.
         with suppress(InputError):
             means = read_data_set(data, name=dataset.name).frame().reindex_like(ratings)

@@ -108,7 +108,7 @@ class OneBlock(Detail):
 
 
 class Examples(Children):
-    """A ranking or rating block's practice and known-answer items."""
+    """An image task's practice and known-answer items."""
 
     model = Block
     serializer_class = ExampleSerializer

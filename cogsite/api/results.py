@@ -94,7 +94,7 @@ class Analyses(Children):
 
 
 class StudyAnalyses(Analyses):
-    """A study's reports, newest first. Starting them makes one for each ranking or rating block."""
+    """A study's reports, newest first. Starting them makes one for each block that has a report."""
 
     model = Study
 

@@ -132,10 +132,10 @@ class QualityRules(StudyRoute):
     serializer_class = Rules
 
     def get(self, request: Request, pk: int) -> Response:
-        return self.show(self.subject.rules)
+        return self.show(self.subject.rules_in_force)
 
     def patch(self, request: Request, pk: int) -> Response:
-        rules = filled_in(RulesForm, self.subject.rules | self.body()).cleaned_data
+        rules = filled_in(RulesForm, self.subject.rules_in_force | self.body()).cleaned_data
         design.set_rules(self.subject, rules, by=self.by)
         return self.show(rules)
 

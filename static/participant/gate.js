@@ -74,15 +74,20 @@
     turnAway();
   }
 
-  function start() {
+  /** @param {string} url */
+  function load(url) {
     var script = document.createElement("script");
     script.type = "module";
-    script.src = main;
+    script.src = url;
     script.onerror = function () {
       message("failed");
     };
-    addEventListener("error", onError);
     document.head.appendChild(script);
+  }
+
+  function start() {
+    addEventListener("error", onError);
+    [main].concat(setup.modules).forEach(load);
   }
 
   // The newest things that the page needs: Chrome got the first in 92, Firefox the second in 98, Safari both in 15.4.

@@ -1,4 +1,4 @@
-import { holdScreen, message, parameters } from "./dom.js";
+import { holdScreen, message, parameters, setup } from "./dom.js";
 import { enrol } from "./entry.js";
 import { finish } from "./exit.js";
 import { Elsewhere, Outbox } from "./outbox.js";
@@ -18,9 +18,15 @@ async function visit() {
   await finish(session);
 }
 
-visit().catch((error) => {
+function stop(error) {
   // The trial on screen, or the next, must not come back over this message.
   message(error instanceof Elsewhere ? "elsewhere" : "failed");
   holdScreen();
   if (!(error instanceof Elsewhere)) throw error;
-});
+}
+
+// Nobody starts without the modules of all the study's blocks. If one fails, gate.js says so.
+Promise.all(setup.modules.map((url) => import(url))).then(
+  () => visit().catch(stop),
+  () => {},
+);

@@ -1,10 +1,12 @@
 // Takes a participant through their trials: preloads, times, and queues each answer.
+//
+// Each kind of block has a module in tasks/. Its `run` draws a trial and resolves with the answer. It may also have
+// `notice`, for a page to show first, and `feedback`, for practice trials.
 
 import { actions, button, element, isHeld, message, say, sheet, show, sleep } from "./dom.js";
 import { painted } from "./frames.js";
 import { Images } from "./images.js";
 import { send } from "./server.js";
-import { tasks } from "./tasks/index.js";
 
 const LOADING_NOTICE_MS = 250;
 // A blank moment between trials, which also keeps a double click from answering the next one.
@@ -60,13 +62,16 @@ async function load(images, trial) {
 }
 
 async function runEach(session, outbox) {
+  // The page has these already, unless the study was edited after it was opened.
+  const tasks = new Map();
+  for (const block of Object.values(session.blocks)) tasks.set(block, await import(block.module));
   const toDo = session.trials.filter((trial) => !trial.answered && !outbox.leftOver.has(trial.number));
   const images = new Images(toDo, session.token);
   for (const trial of toDo) {
     const previous = session.trials[session.trials.indexOf(trial) - 1];
     const block = session.blocks[trial.block];
-    const task = tasks[block.kind];
-    if (previous && previous.block !== trial.block && session.blocks[previous.block].kind === "screening") {
+    const task = tasks.get(block);
+    if (previous && previous.block !== trial.block && session.blocks[previous.block].screens_out) {
       await outbox.sent;
       if (!(await send("POST", "/api/participant/screen", {}, session.token)).passed) return;
     }

@@ -8,6 +8,7 @@ from studies.access import Role
 from studies.admin.base import edit_page, page
 from studies.admin.studies import StudyAdmin
 from studies.blocks import TYPES
+from studies.blocks.image_task import ImageTask
 from studies.models import Study
 
 
@@ -44,7 +45,9 @@ def edit_block(self: StudyAdmin, request: HttpRequest, study: Study, key: int) -
         template="admin/studies/block.html",
         item=block,
         has_examples=type_.has_examples,
-        examples=block.examples.select_related("stimulus"),
+        examples=[(each, type_.right_answer(each)) for each in block.examples.select_related("stimulus")]
+        if isinstance(type_, ImageTask)
+        else [],
         read_only=study.is_frozen,
         title=type_.label,
         intro=type_.summary,

@@ -17,6 +17,7 @@ from cogsite.wording import counted, name_some
 from studies import corrections, files, upload_problems
 from studies.access import Role, projects_of
 from studies.admin.base import ProjectScopedAdmin, action, edit_page, page
+from studies.admin.study_forms import STARTERS, starters_for
 from studies.admin.table_field import PostedTable
 from studies.admin.upload_form import MoreImagesForm, NewImagesForm, ReplacementForm
 from studies.collection_zip import download_images
@@ -108,7 +109,7 @@ class CollectionAdmin(ProjectScopedAdmin[Collection]):
         singles = Paginator(collection.stimuli.filter(set=None), IMAGES_PER_PAGE).get_page(
             request.GET.get("images")
         )
-        kept_images = collection.kept_stimuli.count()
+        kept_sets, kept_images = collection.kept_sets.count(), collection.kept_stimuli.count()
         # One that was tried again counts from then.
         last = collection.uploads.defer("table", "files", "problems").order_by("-job__queued_at").first()
         told = last if last and not last.dismissed else None
@@ -121,7 +122,9 @@ class CollectionAdmin(ProjectScopedAdmin[Collection]):
             sets=sets,
             rows=[(row, in_display_order(row.stimuli.all())) for row in sets],
             singles=singles,
-            kept_sets=collection.kept_sets.count(),
+            kept_sets=kept_sets,
+            starters=starters_for(has_sets=bool(kept_sets)) if kept_sets or singles else [],
+            usual_kind=next(iter(STARTERS)),
             progress=queues.progress_of(collection.jobs),
             failures=collection.jobs.filter(state=Job.State.FAILED)[:20],
             has_kept=bool(kept_images),

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 
@@ -13,8 +13,8 @@ from studies.access import Role
 from studies.admin.base import edit_page, page
 from studies.admin.choices import ImageChoice
 from studies.admin.studies import StudyAdmin
-from studies.blocks.ranking import RANKING
-from studies.blocks.rating import RATING
+from studies.blocks import TYPES
+from studies.blocks.image_task import ImageTask
 from studies.models import Block, Example, Study
 
 
@@ -29,9 +29,6 @@ class ExampleForm(forms.Form):
         widget=forms.RadioSelect,
     )
     stimulus = ImageChoice()
-    attribute = forms.ChoiceField()
-    lowest = forms.IntegerField(label="Lowest right rating")
-    highest = forms.IntegerField(label="Highest right rating")
     feedback = forms.CharField(
         widget=forms.Textarea({"rows": 2}),
         required=False,
@@ -40,14 +37,11 @@ class ExampleForm(forms.Form):
     )
 
 
-def _form_for(block: Block, *arguments: Any, **options: Any) -> ExampleForm:
+def _form_for(task: ImageTask, block: Block, *arguments: Any, **options: Any) -> ExampleForm:
     form = ExampleForm(*arguments, **options)
-    if block.kind == RATING.kind:
-        form.fields["attribute"] = forms.ChoiceField(choices={key: key for key in RATING.attributes(block)})
-    else:
-        form.fields["stimulus"].label = "The image that should come first in its set"
-        for name in ("attribute", "lowest", "highest"):
-            del form.fields[name]
+    form.fields["stimulus"].label = task.example_label or form.fields["stimulus"].label
+    feedback = form.fields.pop("feedback")
+    form.fields |= task.example_fields(block) | {"feedback": feedback}
     return form
 
 
@@ -58,10 +52,13 @@ def _page_of(block: Block) -> str:
 @StudyAdmin.extend
 @edit_page("blocks/<int:key>/examples/add/")
 def add_example(self: StudyAdmin, request: HttpRequest, study: Study, key: int) -> HttpResponse:
-    block = get_object_or_404(study.blocks, pk=key, kind__in=[RANKING.kind, RATING.kind])
+    block = get_object_or_404(study.blocks, pk=key)
+    task = TYPES[block.kind]
+    if not isinstance(task, ImageTask):
+        raise Http404
     collections = {str(collection.pk): collection for collection in study.project.collections.all()}
     collection = collections.get(request.GET.get("from", "")) or collections[str(block.collection_id)]
-    stimuli = collection.stimuli.exclude(set=None) if block.kind == RANKING.kind else collection.stimuli.all()
+    stimuli = collection.stimuli.exclude(set=None) if task.shows_sets else collection.stimuli.all()
 
     def add(**values: Any) -> str:
         design.add_example(block, by=str(request.user), **values)
@@ -69,7 +66,7 @@ def add_example(self: StudyAdmin, request: HttpRequest, study: Study, key: int) 
 
     return self.form_page(
         request,
-        partial(_form_for, block),
+        partial(_form_for, task, block),
         add,
         study,
         choices={"stimulus": stimuli},

@@ -3,9 +3,10 @@
 from django.db.models import QuerySet
 
 from cogsite.wording import counted
+from studies.blocks import TYPES
 from studies.models import Participant, Response, Study
 
-ANSWERED = ("ranking", "rating", "questionnaire")
+ANSWERED = [kind for kind, type_ in TYPES.items() if type_.table_name]
 
 
 def answers_in(studies: QuerySet[Study]) -> list[str]:

@@ -12,7 +12,7 @@ from studies.admin.base import ProjectScopedAdmin, action, edit_page, page
 from studies.admin.losses import ANSWERED
 from studies.models import Flag, Participant, Study
 from studies.quality.review import override
-from studies.quality.settings import RULES
+from studies.quality.settings import rule_names
 from studies.recruitment.sona import credit_jobs
 from studies.test_answers import answers_of
 
@@ -48,12 +48,12 @@ class Flagged(admin.SimpleListFilter):
     parameter_name = "quality"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        return [("flagged", "Flagged"), ("excluded", "Excluded"), *RULES.items()]
+        return [("flagged", "Flagged"), ("excluded", "Excluded"), *rule_names().items()]
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Participant]) -> QuerySet[Participant]:
         if self.value() == "flagged":
             return queryset.exclude(flags=None)
-        if self.value() in RULES:
+        if self.value() in rule_names():
             return queryset.filter(pk__in=Flag.objects.filter(rule=self.value()).values("participant"))
         return queryset.filter(excluded=True) if self.value() == "excluded" else queryset
 

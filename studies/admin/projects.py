@@ -9,6 +9,7 @@ from cogsite.wording import counted
 from studies.access import Role, create_project
 from studies.admin.base import ProjectScopedAdmin, edit_page, page
 from studies.admin.losses import answers_in
+from studies.admin.study_forms import starters_for
 from studies.counting import count_of
 from studies.models import Participant, Project, Stimulus
 from studies.stimuli import with_sizes
@@ -49,11 +50,13 @@ class ProjectAdmin(ProjectScopedAdmin[Project]):
     @page("")
     def overview(self, request: HttpRequest, project: Project) -> HttpResponse:
         complete = count_of(Participant.objects.usable(), "study")
+        collections = list(with_sizes(project.collections.all()))
         return self.render(
             request,
             "admin/studies/project.html",
             project,
-            collections=with_sizes(project.collections.all()),
+            collections=collections,
+            starters=starters_for(has_sets=any(each.set_count for each in collections[:1])),
             studies=project.studies.annotate(complete=complete).order_by("-pk"),
         )
 

@@ -15,7 +15,7 @@ def rules(self: StudyAdmin, request: HttpRequest, study: Study) -> HttpResponse:
         RulesForm,
         lambda **values: design.set_rules(study, values, by=str(request.user)),
         study,
-        initial=study.rules,
+        initial=study.rules_in_force,
         title="Quality rules",
         intro="A flag deletes nothing and does not decide payment. An exclusion frees the place for someone "
         "else, and reports show results with and without it. The rules are fixed once a participant arrives.",

@@ -12,12 +12,12 @@ from studies.access import Role
 from studies.admin.base import ProjectScopedAdmin, action, edit_page, page
 from studies.admin.choices import collections_of
 from studies.admin.losses import answers_in
-from studies.admin.study_forms import TASK_SETTINGS, SettingsForm, SimulationForm, new_study_form
+from studies.admin.study_forms import STARTERS, SettingsForm, SimulationForm, new_study_form
 from studies.advice import advice
 from studies.blocks import TYPES
 from studies.exports.bundle import names_with_data
 from studies.links import participant_link
-from studies.models import Attribute, Participant, Study
+from studies.models import Participant, Study
 from studies.participant import passes
 from studies.recruitment import PLATFORMS
 from studies.simulation import simulations, start_simulation
@@ -34,36 +34,34 @@ class StudyAdmin(ProjectScopedAdmin[Study]):
         return answers_in(Study.objects.filter(pk=obj.pk))
 
     def create(self, request: HttpRequest) -> HttpResponse:
-        kind = "rating" if request.GET.get("task") == "rating" else "ranking"
+        kind = request.GET["task"] if request.GET.get("task") in STARTERS else next(iter(STARTERS))
         collections = collections_of(request, Role.EDITOR)
         named = request.GET.get("collection", "")
         current = (named.isdecimal() and collections.filter(pk=named).first()) or collections.first()
-        if kind == "ranking":
+        choices = TYPES[kind].choices(current.project) if current else {}
+        if TYPES[kind].shows_sets:
             collections = collections.filter(sets__isnull=False).distinct()
-        elif current:
-            # The attributes on offer are one project's.
+        if current and choices.keys() & STARTERS[kind].settings:
+            # What those settings offer is one project's.
             collections = collections.filter(project=current.project)
 
         def create_study(question: str, **values: Any) -> Study:
-            task = {name: values.pop(name) for name in TASK_SETTINGS[kind]} | {"title": question}
+            task = {name: values.pop(name) for name in STARTERS[kind].settings} | {"title": question}
             return design.create_task_study(kind, task=task, by=str(request.user), **values)
 
         return self.form_page(
             request,
             new_study_form(kind),
             create_study,
-            choices={
-                "collection": collections,
-                "attributes": current.project.attributes.all() if current else Attribute.objects.none(),
-            },
-            title=f"New {kind} study",
+            choices=choices | {"collection": collections},
+            title=f"New {TYPES[kind].label.lower()} study",
             tabs=[
                 (
-                    other.capitalize(),
+                    TYPES[other].label,
                     f"?task={other}&collection={current.pk if current else ''}",
                     other == kind,
                 )
-                for other in TASK_SETTINGS
+                for other in STARTERS
             ],
             intro=(
                 "You can preview the study, add to it and change all of this until the first "

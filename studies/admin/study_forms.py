@@ -5,8 +5,8 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 
 from studies.admin.choices import CollectionChoice
 from studies.blocks import TYPES
+from studies.blocks.base import BlockType
 from studies.blocks.pages import CONSENT_TEXT
-from studies.design import INSTRUCTIONS
 from studies.models import Study
 from studies.simulation import MAX_PARTICIPANTS
 from studies.words import languages
@@ -26,11 +26,13 @@ _study_fields = {name: _with_limits(Study._meta.get_field(name)) for name in SET
 
 SettingsForm = type("SettingsForm", (forms.Form,), dict(_study_fields))
 
-# The block settings that are asked for along with a new study.
-TASK_SETTINGS = {
-    "ranking": ["first_label", "last_label", "sets_per_participant"],
-    "rating": ["attributes", "arrangement", "ratings_each", "screens"],
-}
+# The kinds that a new study can be built around. The first is the usual one.
+STARTERS = {kind: type_.starter for kind, type_ in TYPES.items() if type_.starter}
+
+
+def starters_for(*, has_sets: bool) -> list[BlockType]:
+    """The `STARTERS` that suit a collection with sets, or one with single images only."""
+    return [TYPES[kind] for kind in STARTERS if has_sets or not TYPES[kind].shows_sets]
 
 
 def new_study_form(kind: str) -> type[forms.Form]:
@@ -57,12 +59,12 @@ def new_study_form(kind: str) -> type[forms.Form]:
             ),
         ),
         "instructions": forms.CharField(
-            widget=forms.Textarea({"rows": 8}), initial=INSTRUCTIONS[kind], max_length=50_000
+            widget=forms.Textarea({"rows": 8}), initial=STARTERS[kind].instructions, max_length=50_000
         ),
         "question": forms.CharField(
             label="Above the images", initial=TYPES[kind].initial["title"], max_length=300
         ),
-        **{name: task_fields[name] for name in TASK_SETTINGS[kind]},
+        **{name: task_fields[name] for name in STARTERS[kind].settings},
         "target": _study_fields["target"],
     }
     return type("NewStudyForm", (forms.Form,), fields)

@@ -1,13 +1,23 @@
-"""The kinds of block. Those with trials also have a module in static/participant/tasks."""
+"""The kinds of block: every `BlockType` that a module or package in this folder has at its top level.
+
+Importing this imports them all, so a kind cannot import what uses `TYPES`, such as `design` or the admin.
+"""
+
+from importlib import import_module
+from pkgutil import iter_modules
+
+from django.core.exceptions import ImproperlyConfigured
 
 from studies.blocks.base import BlockType
-from studies.blocks.pages import Consent, Debriefing, Instructions
-from studies.blocks.questionnaire import QUESTIONNAIRE
-from studies.blocks.ranking import RANKING
-from studies.blocks.rating import RATING
-from studies.blocks.screening import SCREENING
 
-TYPES: dict[str, BlockType] = {
-    type_.kind: type_
-    for type_ in (Consent(), SCREENING, Instructions(), RANKING, RATING, QUESTIONNAIRE, Debriefing())
-}
+
+def _discovered() -> dict[str, BlockType]:
+    found: dict[str, BlockType] = {}
+    for module in iter_modules(__path__, f"{__name__}."):
+        for each in vars(import_module(module.name)).values():
+            if isinstance(each, BlockType) and found.setdefault(each.kind, each) is not each:
+                raise ImproperlyConfigured(f"{module.name} has a second kind of block called “{each.kind}”.")
+    return dict(sorted(found.items(), key=lambda item: item[1].order))
+
+
+TYPES = _discovered()

@@ -1,4 +1,4 @@
-"""What ranking and rating share: practice, attention checks, known-answer items and repeats."""
+"""What tasks with images share: practice, attention checks, known-answer items and repeats."""
 
 import random
 from typing import Any
@@ -34,6 +34,8 @@ class ImageTaskForm(BlockForm):
 
 class ImageTask(BlockType):
     has_examples = True
+    # The label of an example's image.
+    example_label: str | None = None
 
     def main_trials(self, block: Block, draw: Draw, rng: random.Random) -> list[Trial]:
         raise NotImplementedError
@@ -49,16 +51,20 @@ class ImageTask(BlockType):
         plan = {name: value for name, value in trial.plan.items() if name not in ("slot", "order")}
         return Trial(block=trial.block, stimuli=trial.stimuli, plan=plan)
 
-    def passed(self, plan: dict[str, Any], answer: dict[str, Any]) -> bool | None:
-        """None for a trial that has no right answer."""
-        raise NotImplementedError
-
     def consistency(self, first: Trial, second: Trial) -> float:
         """The share of a repeated trial's answers that match the first time."""
         raise NotImplementedError
 
     def decisions(self, trial: Trial) -> int:
         """The fewest choices that answer the trial."""
+        raise NotImplementedError
+
+    def example_fields(self, block: Block) -> dict[str, forms.Field]:
+        """What the admin asks about an example besides its image, by column of `Example`."""
+        return {}
+
+    def right_answer(self, example: Example) -> str:
+        """In words for the researcher."""
         raise NotImplementedError
 
     def example_problem(self, block: Block, example: Example) -> str:

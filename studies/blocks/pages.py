@@ -1,14 +1,10 @@
-"""Blocks that are only read."""
+"""Blocks that are only read. They frame every study, so other code may name them."""
 
-import random
-
-from studies.blocks.base import BlockType, Draw
-from studies.models import Block, Trial
+from studies.blocks.base import BlockType
+from studies.models import Block
 from studies.words import ENGLISH_STARTERS
 
 CONSENT_TEXT = ENGLISH_STARTERS["consent"]
-RANKING_INSTRUCTIONS = ENGLISH_STARTERS["ranking_instructions"]
-RATING_INSTRUCTIONS = ENGLISH_STARTERS["rating_instructions"]
 
 
 class Consent(BlockType):
@@ -16,14 +12,13 @@ class Consent(BlockType):
     label = "Consent"
     summary = "Asked first. Nothing is stored about someone until they agree."
     initial = {"title": ENGLISH_STARTERS["consent_title"], "text": CONSENT_TEXT}
+    order = 0
     once = True
+    # Enrolling is the answer.
+    has_trials = False
 
     def problems(self, block: Block) -> list[str]:
         return [] if block == block.study.blocks.first() else ["Consent must be the first block."]
-
-    def plan(self, block: Block, draw: Draw, rng: random.Random) -> list[Trial]:
-        # Enrolling is the answer.
-        return []
 
 
 class Instructions(BlockType):
@@ -31,6 +26,7 @@ class Instructions(BlockType):
     label = "Instructions"
     summary = "A page of text."
     initial = {"title": ENGLISH_STARTERS["instructions_title"]}
+    order = 20
 
 
 class Debriefing(BlockType):
@@ -38,10 +34,12 @@ class Debriefing(BlockType):
     label = "Debriefing"
     summary = "Shown with the completion code. The browser gets it only when all answers are stored."
     initial = {"title": ENGLISH_STARTERS["debriefing_title"]}
+    order = 100
     once = True
+    has_trials = False
 
     def problems(self, block: Block) -> list[str]:
         return [] if block == block.study.blocks.last() else ["The debriefing must be the last block."]
 
-    def plan(self, block: Block, draw: Draw, rng: random.Random) -> list[Trial]:
-        return []
+
+CONSENT, INSTRUCTIONS, DEBRIEFING = Consent(), Instructions(), Debriefing()

@@ -20,7 +20,7 @@ def settings_of(block: Block) -> dict[str, Any]:
 
 
 def attributes_of(block: Block) -> list[dict[str, Any]]:
-    return block.settings.get("attributes", [])
+    return list(TYPES[block.kind].attributes(block).values())
 
 
 def cleaned_settings(kind: str, settings: Mapping[str, Any], project: Project) -> dict[str, Any]:

@@ -12,7 +12,6 @@ from django.http import StreamingHttpResponse
 from cogsite.errors import InputError
 from studies import design, files
 from studies.blocks import TYPES
-from studies.blocks.ranking import RANKING
 from studies.copying import description
 from studies.copying.block_settings import attributes_of, settings_of
 from studies.downloads import Member, zip_chunks, zip_download
@@ -71,7 +70,8 @@ def _main_stimuli(block: Block) -> set[int]:
 
 
 def _example_stimuli(block: Block) -> set[int]:
-    shown = Q(set__stimuli__examples__block=block) if block.kind == RANKING.kind else Q(examples__block=block)
+    whole_sets = TYPES[block.kind].shows_sets
+    shown = Q(set__stimuli__examples__block=block) if whole_sets else Q(examples__block=block)
     return set(Stimulus.objects.filter(shown).values_list("pk", flat=True))
 
 

@@ -144,7 +144,7 @@ def _create_block(part: dict[str, Any], study: Study, staged: Staged) -> dict[st
     block = design.add_block(
         study, part["kind"], cleaned_settings(part["kind"], settings, study.project), by=""
     )
-    # A screening block would otherwise go to the front, wherever it stood.
+    # A block that comes early would otherwise go to the front, wherever it stood.
     design.move_block(block, study.blocks.count(), by="")
     for example in map(dict, part["examples"]):
         key = example.pop("attribute", "")

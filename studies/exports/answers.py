@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from studies.blocks.base import BlockType
-from studies.blocks.image_task import ImageTask
 from studies.models import Block, Participant, Participants, Response, Study
+
+if TYPE_CHECKING:
+    from studies.blocks.base import BlockType
 
 WHO_COLUMNS = {
     "participant": "A random code for the participant.",
@@ -72,7 +73,7 @@ class AnswerRow(NamedTuple):
     viewing: dict[str, Any]
 
 
-def answer_rows(selection: Selection, type_: BlockType) -> Iterator[AnswerRow]:
+def answer_rows(selection: Selection, type_: "BlockType") -> Iterator[AnswerRow]:
     positions = {block.pk: block.position for block in selection.blocks(type_.kind)}
     person = [f"trial__participant__{name}" for name in ("code", *Participant.STATUS_FIELDS)]
     trial = ["trial__block", "trial__number", "trial__kind", "trial__plan"]
@@ -88,7 +89,6 @@ def answer_rows(selection: Selection, type_: BlockType) -> Iterator[AnswerRow]:
     who = str(selection.kind)
     for code, *state, block, number, kind, plan, answer, took, at, viewing in responses.iterator(2000):
         status = Participant.status_of(*state)
-        passed = type_.passed(plan, answer) if isinstance(type_, ImageTask) else None
         before = [code, who, status == "complete", status, positions[block], number, kind]
-        after = [passed, took, at, *map(viewing.get, VIEWING_COLUMNS)]
+        after = [type_.passed(plan, answer), took, at, *map(viewing.get, VIEWING_COLUMNS)]
         yield AnswerRow(before, after, positions[block], plan, answer, viewing)

@@ -2,9 +2,7 @@
 
 from pathlib import Path
 
-from studies.blocks.questionnaire.table import questionnaire_table
-from studies.blocks.ranking.table import responses_table
-from studies.blocks.rating.table import ratings_table
+from studies.blocks import TYPES
 from studies.exports import test_visits
 from studies.exports.answers import Selection
 from studies.exports.participants import participants_table
@@ -13,8 +11,8 @@ from studies.test_visits import marked
 
 
 def tables(selection: Selection) -> list[Table]:
-    builders = (responses_table, ratings_table, questionnaire_table, participants_table)
-    data = [build(selection) for build in builders]
+    data = [type_.table(selection) for type_ in TYPES.values() if type_.table_name]
+    data.append(participants_table(selection))
     if not selection.simulated and marked(selection.study).exists():
         data.append(test_visits.tests_table(selection.study))
     codebook = Table(
@@ -26,11 +24,8 @@ def tables(selection: Selection) -> list[Table]:
 
 
 def names_with_data(block_kinds: set[str]) -> list[str]:
-    by_kind = {"ranking": "responses.csv", "rating": "ratings.csv", "questionnaire": "questionnaire.csv"}
-    return [name for kind, name in by_kind.items() if kind in block_kinds] + [
-        "participants.csv",
-        "codebook.csv",
-    ]
+    names = [type_.table_name for kind, type_ in TYPES.items() if kind in block_kinds and type_.table_name]
+    return [*names, "participants.csv", "codebook.csv"]
 
 
 def write_folder(selection: Selection, folder: Path, *, excel: bool = False) -> list[Path]:

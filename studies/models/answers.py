@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.crypto import get_random_string
 
 from studies.models.design import Block, Study
-from studies.quality.settings import RULES
+from studies.quality.settings import rule_names
 
 # No vowels, so no words; nothing that reads as another character.
 CODE_CHARACTERS = "BCDFGHJKMNPQRSTVWXZ23456789"
@@ -151,7 +151,7 @@ class Flag(models.Model):
     """A quality rule that a participant met."""
 
     participant = models.ForeignKey(Participant, models.CASCADE, related_name="flags")
-    rule = models.CharField(max_length=20, choices=RULES)
+    rule = models.CharField(max_length=20, choices=rule_names)
     reason = models.TextField()
     excludes = models.BooleanField()
 

@@ -1,5 +1,6 @@
 import secrets
 from functools import cached_property
+from typing import Any
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -106,6 +107,11 @@ class Study(models.Model):
         for block in blocks:
             block.study = self
         return blocks
+
+    @property
+    def rules_in_force(self) -> dict[str, Any]:
+        """Its `rules`, and the defaults of any that came with a later kind of block."""
+        return default_rules() | self.rules
 
     @property
     def is_frozen(self) -> bool:

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from studies.blocks import TYPES
-from studies.blocks.screening import SCREENING
-from studies.models import Participant, Study, Trial
+from studies.blocks.base import BlockType
+from studies.blocks.pages import CONSENT, DEBRIEFING
+from studies.models import Block, Participant, Study, Trial
 from studies.recruitment import PLATFORMS, platform_of
 from studies.recruitment.base import Outcome, PlainLink
 from studies.words import words
@@ -13,14 +14,17 @@ from studies.words import words
 
 def describe_page(study: Study) -> dict[str, Any]:
     """What is needed before anyone enrols."""
-    blocks = {block.kind: block for block in study.ordered_blocks}
-    consent, screening = blocks.get("consent"), blocks.get(SCREENING.kind)
+    blocks = study.ordered_blocks
+    requirements: dict[str, Any] = {}
+    for block in blocks:
+        requirements |= TYPES[block.kind].requirements(block)
     platform = PLATFORMS[study.platform]
     return {
         "study": study.link_key,
         "platform": "" if isinstance(platform, PlainLink) else platform.label,
-        "consent": consent and TYPES[consent.kind].describe(consent),
-        "requirements": screening and SCREENING.requirements(screening),
+        "consent": _describe_only(CONSENT, blocks),
+        "requirements": requirements or None,
+        "modules": sorted({url for block in blocks if (url := TYPES[block.kind].module_url)}),
         "words": words(study.language),
     }
 
@@ -69,8 +73,11 @@ def describe_refusal(study: Study, reason: str) -> dict[str, Any]:
 
 def describe_exit(participant: Participant) -> dict[str, Any]:
     blocks = participant.study.ordered_blocks if participant.finished_at else []
-    debriefing = next((block for block in blocks if block.kind == "debriefing"), None)
     return vars(platform_of(participant).exit(participant)) | {
         "outcome": participant.outcome,
-        "debriefing": debriefing and TYPES[debriefing.kind].describe(debriefing),
+        "debriefing": _describe_only(DEBRIEFING, blocks),
     }
+
+
+def _describe_only(type_: BlockType, blocks: list[Block]) -> dict[str, Any] | None:
+    return next((type_.describe(block) for block in blocks if block.kind == type_.kind), None)

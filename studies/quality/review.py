@@ -11,18 +11,21 @@ from cogsite.jobs.attempts import Attempt
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import JobKind
 from studies import design, places
-from studies.models import Block, Flag, Participant, Response, Study, Trial
+from studies.blocks import TYPES
+from studies.models import Flag, Participant, Study
 from studies.quality import rules
-from studies.quality.settings import EXCLUDE, OFF
+from studies.quality.settings import EXCLUDE, OFF, Finding, all_rules
 
 COMPARE_RATERS = JobKind("compare_raters")
-RATER_RULES = ("straight_line", "disagreement")
+RATER_RULES = [rule.key for rule in all_rules() if rule.compares]
 
 
 def review_finisher(answers: rules.Answers) -> None:
     """The caller holds the study's lock."""
     participant, study = answers.participant, answers.participant.study
-    flags = Flag.objects.bulk_create(_flags(study, participant.pk, rules.findings(answers, study.rules)))
+    flags = Flag.objects.bulk_create(
+        _flags(study, participant.pk, rules.findings(answers, study.rules_in_force))
+    )
     if flags or not participant.holds_place:
         settle(participant)
     if participant.kind in (Participant.Kind.REAL, Participant.Kind.SIMULATED):
@@ -31,7 +34,7 @@ def review_finisher(answers: rules.Answers) -> None:
 
 def compare_again(study: Study, kind: str) -> None:
     """Have a study's raters compared once this transaction has committed. The caller holds its lock."""
-    if any(block.kind == "rating" for block in study.ordered_blocks):
+    if any(rule.compares for block in study.ordered_blocks for rule in TYPES[block.kind].rules):
         # The lock keeps a waiting job from starting, and so from reading, before that commit.
         newest = _comparisons(study, kind).select_for_update().order_by("pk").last()
         if not newest or newest.state != Job.State.QUEUED:
@@ -56,7 +59,7 @@ def override(participant: Participant, *, use: str, reason: str, by: str) -> Non
 
 @COMPARE_RATERS.handler
 def compare_raters(attempt: Attempt) -> None:
-    """These rules depend on everyone's ratings, so all raters are judged afresh when more have finished."""
+    """These rules depend on everyone's answers, so all raters are judged afresh when more have finished."""
     study = Study.objects.get(pk=attempt.job.parameters["study"])
     kind = attempt.job.label
     found = defaultdict(list)
@@ -74,7 +77,7 @@ def _comparisons(study: Study, kind: str) -> QuerySet[Job]:
     return Job.objects.filter(subject=study.job_subject, kind=COMPARE_RATERS.name, label=kind)
 
 
-def _replace_verdicts(study: Study, kind: str, found: dict[int, list[rules.Finding]]) -> None:
+def _replace_verdicts(study: Study, kind: str, found: dict[int, list[Finding]]) -> None:
     finished = study.participants.filter(kind=kind, state=Participant.State.FINISHED)
     earlier = Flag.objects.filter(participant__in=finished, rule__in=RATER_RULES)
     was_excluded = set(earlier.filter(excludes=True).values_list("participant", flat=True))
@@ -87,49 +90,25 @@ def _replace_verdicts(study: Study, kind: str, found: dict[int, list[rules.Findi
     places.follow_target(study)
 
 
-def _rater_findings(study: Study, kind: str) -> Iterator[tuple[int, rules.Finding]]:
-    groups = defaultdict(list)
-    for block in study.blocks.filter(kind="rating"):
-        conditions = block.slots.filter(pool=kind, run=0).values_list("conditions", flat=True)
-        groups[any(map(any, conditions))].append(block)
-    for compares_conditions, blocks in groups.items():
-        for rater, finding in _screen(study, blocks, kind):
-            # There the consensus is the hypothesis, and excluding dissenters would prove it.
-            if not (compares_conditions and finding.rule == "disagreement"):
-                yield rater, finding
+def _rater_findings(study: Study, kind: str) -> Iterator[tuple[int, Finding]]:
+    alike = defaultdict(list)
+    for block in study.blocks.all():
+        alike[TYPES[block.kind]].append(block)
+    for type_, blocks in alike.items():
+        yield from type_.compared_findings(blocks, kind, study.rules_in_force)
 
 
-def _screen(study: Study, blocks: list[Block], kind: str) -> Iterator[tuple[int, rules.Finding]]:
-    from studies.quality.consensus import screen_raters, verdicts
-
-    responses = Response.objects.filter(
-        trial__block__in=blocks,
-        trial__kind=Trial.Kind.MAIN,
-        trial__participant__kind=kind,
-        trial__participant__state=Participant.State.FINISHED,
-    ).values_list("trial__participant", "trial__block", "trial__stimuli", "answer")
-    screens = screen_raters(
-        (rater, stimuli[0], (block, attribute), rating)
-        for rater, block, stimuli, answer in responses.iterator(2000)
-        for attribute, rating in answer["ratings"].items()
-        if rating is not None
-    )
-    agreement, share = study.rules["lowest_agreement"], study.rules["straight_line_percent"] / 100
-    for rater, screen in screens.items():
-        for verdict in verdicts(screen, min_agreement=agreement, max_modal_share=share):
-            yield rater, rules.Finding(verdict.rule, verdict.reason, verdict.excludes)
-
-
-def _flags(study: Study, participant_id: int, findings: Iterable[rules.Finding]) -> list[Flag]:
+def _flags(study: Study, participant_id: int, findings: Iterable[Finding]) -> list[Flag]:
+    chosen = study.rules_in_force
     return [
         Flag(
             participant_id=participant_id,
             rule=finding.rule,
             reason=finding.reason,
-            excludes=finding.firm and study.rules[finding.rule] == EXCLUDE,
+            excludes=finding.firm and chosen[finding.rule] == EXCLUDE,
         )
         for finding in findings
-        if study.rules[finding.rule] != OFF
+        if chosen[finding.rule] != OFF
     ]
 
 

@@ -1,34 +1,24 @@
 """Rules that need only one participant's own answers. None looks at which condition was preferred."""
 
-import math
 import statistics
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from studies.blocks import TYPES
+from studies.blocks.base import BlockType
 from studies.blocks.image_task import INSTRUCTED, KNOWN, ImageTask
 from studies.models import Participant, Trial
+from studies.quality.settings import Finding
 
-# An honest participant should meet the same-position rule less often than this.
-SAME_POSITION_CHANCE = 0.001
 FEWEST_REPEATS = 3
 FEWEST_TIMES = 10
 # People's response times vary by a quarter of their mean or more.
 MACHINE_LIKE_VARIATION = 0.03
 
 
-@dataclass(frozen=True)
-class Finding:
-    rule: str
-    reason: str
-    # False where the evidence is enough only for a warning.
-    firm: bool = True
-
-
 class Answers:
-    """A participant's trials with images to rank or rate."""
+    """A participant's trials. `trials` and `main` are those of image tasks."""
 
     def __init__(self, participant: Participant) -> None:
         blocks = {block.pk: TYPES[block.kind] for block in participant.study.ordered_blocks}
@@ -36,6 +26,9 @@ class Answers:
         planned = list(participant.trials.select_related("response"))
         self.complete = all(hasattr(trial, "response") for trial in planned)
         self.participant = participant
+        self.by_type: dict[BlockType, list[Trial]] = defaultdict(list)
+        for trial in planned:
+            self.by_type[blocks[trial.block_id]].append(trial)
         self.trials = [trial for trial in planned if trial.block_id in self.tasks]
         self.main = [trial for trial in self.trials if trial.kind == Trial.Kind.MAIN]
 
@@ -49,7 +42,7 @@ class Answers:
 
 
 def findings(answers: Answers, rules: dict[str, Any]) -> list[Finding]:
-    each = (_attention, _known_answers, _repeats, _too_fast, _same_position, _automation)
+    each = (_attention, _known_answers, _repeats, _too_fast, _of_each_kind, _automation)
     return [finding for rule in each for finding in rule(answers, rules)]
 
 
@@ -90,19 +83,9 @@ def _too_fast(answers: Answers, rules: dict[str, Any]) -> Iterator[Finding]:
         )
 
 
-def _same_position(answers: Answers, rules: dict[str, Any]) -> Iterator[Finding]:
-    by_size: dict[int, Counter[int]] = defaultdict(Counter)
-    for trial in answers.main:
-        if order := trial.response.answer.get("order"):
-            by_size[len(order)][order[0]] += 1
-    for size, counts in by_size.items():
-        ((position, times),), total = counts.most_common(1), counts.total()
-        ways = sum(math.comb(total, hits) * (size - 1) ** (total - hits) for hits in range(times, total + 1))
-        by_chance = size * ways / size**total
-        if 100 * times >= rules["same_position_percent"] * total and by_chance < SAME_POSITION_CHANCE:
-            yield Finding(
-                "same_position", f"Chose position {position + 1} first in {times} of {total} trials."
-            )
+def _of_each_kind(answers: Answers, rules: dict[str, Any]) -> Iterator[Finding]:
+    for type_, trials in answers.by_type.items():
+        yield from type_.findings(trials, rules)
 
 
 def _automation(answers: Answers, rules: dict[str, Any]) -> Iterator[Finding]:

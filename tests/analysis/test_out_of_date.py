@@ -19,7 +19,7 @@ from analysis.prediction.settings import PREDICTOR_FILE, Settings
 from analysis.sources import standing_of
 from cogsite.api.tokens import issue_token
 from studies import design, erasure, test_visits
-from studies.blocks.rating.table import ratings_table
+from studies.blocks.rating import RATING
 from studies.exports.answers import Selection
 from studies.quality import review
 from tests.builders import Visitor, admin_url, finished, make_images, opened, rating_study, run_jobs
@@ -265,7 +265,7 @@ def test_a_studys_data_set_equals_its_export_uploaded(project, layout):
     people = [Visitor(study).complete(instead).row for instead in (unsure, lambda trial: None) * 2]
     exclude(people[1])
     (dataset,) = datasets_from_study(study=study, simulated=False)
-    export = b"".join(ratings_table(Selection(study)).csv())
+    export = b"".join(RATING.table(Selection(study)).csv())
     assert b",,true," in export
     uploaded = json.loads(read_data_set(export, name="Survey").to_bytes())
     assert json.loads(table_of(dataset).to_bytes()) == uploaded | {"account": None}

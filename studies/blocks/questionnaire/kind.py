@@ -7,6 +7,9 @@ from django import forms
 
 from cogsite.errors import InputError
 from studies.blocks.base import BlockForm, BlockType, SimulatedParticipant
+from studies.blocks.questionnaire.table import questionnaire_table
+from studies.exports.answers import Selection
+from studies.exports.table import Table
 from studies.models import Block, Trial
 from studies.words import ENGLISH_STARTERS, words
 
@@ -85,6 +88,8 @@ class Questionnaire(BlockType):
     summary = "Demographics, comments and your own questions. Participants can skip any of them."
     form = QuestionnaireForm
     initial = {"title": ENGLISH_STARTERS["questionnaire_title"]}
+    order = 80
+    table_name = "questionnaire.csv"
 
     def questions(self, block: Block) -> list[Question]:
         settings, said = self.settings(block), words(block.study.language)
@@ -114,6 +119,9 @@ class Questionnaire(BlockType):
                 raise InputError(f"That is not an answer to “{question.key}”.")
             cleaned[question.key] = value
         return cleaned
+
+    def table(self, selection: Selection) -> Table:
+        return questionnaire_table(selection, self)
 
     def summarise(self, trial: Trial) -> tuple[str, str]:
         answer = trial.response.answer if hasattr(trial, "response") else {}

@@ -1,9 +1,11 @@
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from studies.blocks.questionnaire import QUESTIONNAIRE
 from studies.exports.answers import BEFORE_COLUMNS, Selection, answer_rows
 from studies.exports.table import Table
+
+if TYPE_CHECKING:
+    from studies.blocks.questionnaire.kind import Questionnaire
 
 COLUMNS = {
     **BEFORE_COLUMNS,
@@ -13,13 +15,11 @@ COLUMNS = {
 }
 
 
-def questionnaire_table(selection: Selection) -> Table:
+def questionnaire_table(selection: Selection, type_: "Questionnaire") -> Table:
     def rows() -> Iterator[list[Any]]:
-        asked = {
-            block.position: QUESTIONNAIRE.questions(block) for block in selection.blocks(QUESTIONNAIRE.kind)
-        }
-        for row in answer_rows(selection, QUESTIONNAIRE):
+        asked = {block.position: type_.questions(block) for block in selection.blocks(type_.kind)}
+        for row in answer_rows(selection, type_):
             for question in asked[row.block]:
                 yield [*row.before, question.key, question.text, row.answer[question.key]]
 
-    return Table("questionnaire.csv", COLUMNS, rows)
+    return Table(type_.table_name, COLUMNS, rows)

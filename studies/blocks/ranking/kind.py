@@ -11,9 +11,16 @@ from django import forms
 from django.db.models import QuerySet
 
 from cogsite.errors import InputError
-from studies.blocks.base import Draw, SimulatedParticipant
+from cogsite.wording import name_some
+from studies.blocks.base import Draw, Report, SimulatedParticipant, Starter
 from studies.blocks.image_task import DRAWN, ImageTask, ImageTaskForm
+from studies.blocks.ranking.goals import RankingPlan
+from studies.blocks.ranking.rules import SAME_POSITION, same_position
+from studies.blocks.ranking.table import responses_table
+from studies.exports.answers import Selection
+from studies.exports.table import Table
 from studies.models import Block, Collection, Example, Project, Slot, Stimulus, StimulusSet, Trial
+from studies.quality.settings import Finding
 from studies.words import ENGLISH_STARTERS
 
 # How much a simulated effect varies from set to set, as a standard deviation around 1.
@@ -42,6 +49,18 @@ class Ranking(ImageTask):
     form = RankingForm
     initial = {"title": ENGLISH_STARTERS["ranking_title"]}
     worded_settings = ("first_label", "last_label")
+    order = 30
+    shows_sets = True
+    starter = Starter(
+        ENGLISH_STARTERS["ranking_instructions"], ("first_label", "last_label", "sets_per_participant")
+    )
+    goals = {"ranking": RankingPlan}
+    slot_noun = "set"
+    example_label = "The image that should come first in its set"
+    planning_imports = ("studies.counterbalancing",)
+    rules = (SAME_POSITION,)
+    table_name = "responses.csv"
+    report = Report("rankings", "Rankings", "analysis.ranking_blocks.report")
 
     def choices(self, project: Project) -> dict[str, QuerySet[Any]]:
         return {"collection": project.collections.filter(sets__isnull=False).distinct()}
@@ -50,6 +69,18 @@ class Ranking(ImageTask):
         if not self._sets(block).exists():
             return [f"“{block.collection}” has no sets to rank."]
         return super().problems(block)
+
+    def advice(self, block: Block) -> Iterator[str]:
+        """A misnamed file leaves a set short of a condition."""
+        alike = defaultdict(list)
+        for slot in self.slots(block):
+            alike[tuple(slot.conditions)].append(slot.name)
+        usual, *others = sorted(alike.values(), key=len, reverse=True) or [[]]
+        if (odd := [name for names in others for name in names]) and len(odd) < len(usual):
+            yield f"These sets have other conditions than most: {name_some(odd)}."
+
+    def right_answer(self, example: Example) -> str:
+        return "comes first"
 
     def example_problem(self, block: Block, example: Example) -> str:
         conditions = [member.condition for member in _set_of(example)]
@@ -141,6 +172,12 @@ class Ranking(ImageTask):
 
     def decisions(self, trial: Trial) -> int:
         return len(trial.stimuli) - 1
+
+    def findings(self, trials: list[Trial], limits: dict[str, Any]) -> Iterator[Finding]:
+        return same_position(trials, limits)
+
+    def table(self, selection: Selection) -> Table:
+        return responses_table(selection, self)
 
     def summarise(self, trial: Trial) -> tuple[str, str]:
         return trial.plan["set"], ", ".join(_ranked(trial)) + self.verdict(trial) if hasattr(

@@ -11,10 +11,16 @@ from django import forms
 from django.db.models import Count, QuerySet
 
 from cogsite.errors import InputError
-from studies.blocks.base import BlockForm, Draw, SimulatedParticipant
+from studies.blocks.base import BlockForm, Draw, Report, SimulatedParticipant, Starter
 from studies.blocks.image_task import DRAWN, ImageTask, ImageTaskForm
 from studies.blocks.rating.attribute_choice import AttributeChoice
+from studies.blocks.rating.goals import DifferencePlan, ReliabilityPlan
+from studies.blocks.rating.rules import DISAGREEMENT, STRAIGHT_LINE, rater_findings
+from studies.blocks.rating.table import ratings_table
+from studies.exports.answers import Selection
+from studies.exports.table import Table
 from studies.models import Block, Collection, Example, Project, Slot, Stimulus, Trial
+from studies.quality.settings import Finding
 from studies.words import ENGLISH_STARTERS
 
 TOGETHER, SEPARATE = "together", "separate"
@@ -69,6 +75,16 @@ class Rating(ImageTask):
     summary = "Rate each image on scales, sliders or yes/no questions."
     form = RatingForm
     initial = {"title": ENGLISH_STARTERS["rating_title"]}
+    order = 40
+    starter = Starter(
+        ENGLISH_STARTERS["rating_instructions"], ("attributes", "arrangement", "ratings_each", "screens")
+    )
+    goals = {"difference": DifferencePlan, "reliability": ReliabilityPlan}
+    slot_noun = "image and attribute"
+    answers_noun = "ratings"
+    rules = (STRAIGHT_LINE, DISAGREEMENT)
+    table_name = "ratings.csv"
+    report = Report("ratings", "Ratings", "analysis.rating_blocks.report")
 
     def form_for(self, block: Block) -> type[BlockForm]:
         return type(
@@ -78,13 +94,20 @@ class Rating(ImageTask):
     def choices(self, project: Project) -> dict[str, QuerySet[Any]]:
         return {"collection": project.collections.all(), "attributes": project.attributes.all()}
 
-    def attributes(self, block: Block) -> dict[str, dict[str, Any]]:
-        return {attribute["key"]: attribute for attribute in block.settings["attributes"]}
-
     def problems(self, block: Block) -> list[str]:
         if not self._stimuli(block).exists():
             return [f"“{block.collection}” has no images to rate."]
         return super().problems(block)
+
+    def example_fields(self, block: Block) -> dict[str, forms.Field]:
+        return {
+            "attribute": forms.ChoiceField(choices={key: key for key in self.attributes(block)}),
+            "lowest": forms.IntegerField(label="Lowest right rating"),
+            "highest": forms.IntegerField(label="Highest right rating"),
+        }
+
+    def right_answer(self, example: Example) -> str:
+        return f"{example.attribute} from {example.lowest} to {example.highest}"
 
     def example_problem(self, block: Block, example: Example) -> str:
         attribute = self.attributes(block).get(example.attribute)
@@ -239,6 +262,14 @@ class Rating(ImageTask):
 
     def decisions(self, trial: Trial) -> int:
         return len(trial.plan["attributes"])
+
+    def compared_findings(
+        self, blocks: list[Block], pool: str, limits: dict[str, Any]
+    ) -> Iterator[tuple[int, Finding]]:
+        return rater_findings(blocks, pool, limits)
+
+    def table(self, selection: Selection) -> Table:
+        return ratings_table(selection, self)
 
     def summarise(self, trial: Trial) -> tuple[str, str]:
         if not hasattr(trial, "response"):

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from studies.blocks.rating import RATING
+from studies.blocks.base import BlockType
 from studies.exports.answers import AFTER_COLUMNS, BEFORE_COLUMNS, Selection, answer_rows
 from studies.exports.table import Table
 
@@ -24,11 +24,11 @@ COLUMNS = {
 }
 
 
-def ratings_table(selection: Selection) -> Table:
-    attributes = {block.position: RATING.attributes(block) for block in selection.blocks(RATING.kind)}
+def ratings_table(selection: Selection, type_: BlockType) -> Table:
+    attributes = {block.position: type_.attributes(block) for block in selection.blocks(type_.kind)}
 
     def rows() -> Iterator[list[Any]]:
-        for row in answer_rows(selection, RATING):
+        for row in answer_rows(selection, type_):
             shown = [row.plan["image"], row.plan.get("set"), row.plan.get("condition")]
             exposed, interrupted = map(row.viewing.get, ("exposure_ms", "exposure_interrupted"))
             # In the plan's order, because PostgreSQL does not keep the order of an object's keys.
@@ -45,4 +45,4 @@ def ratings_table(selection: Selection) -> Table:
         for position, asked in attributes.items()
         for key, attribute in asked.items()
     }
-    return Table("ratings.csv", COLUMNS, rows, notes)
+    return Table(type_.table_name, COLUMNS, rows, notes)

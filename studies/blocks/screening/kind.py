@@ -42,7 +42,10 @@ class Screening(BlockType):
     summary = "Turns away unsuitable devices before consent, and those who cannot see test plates after it."
     form = ScreeningForm
     initial = {"title": ENGLISH_STARTERS["screening_title"]}
+    order = 10
     once = True
+    comes_early = True
+    screens_out = True
 
     def requirements(self, block: Block) -> dict[str, Any]:
         settings = self.settings(block)

@@ -1,0 +1,17 @@
+from django.db import migrations, models
+
+import studies.quality.settings
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("studies", "0008_fill_in_faults"),
+    ]
+
+    operations = [
+        migrations.AlterField(
+            model_name="flag",
+            name="rule",
+            field=models.CharField(choices=studies.quality.settings.rule_names, max_length=20),
+        ),
+    ]
