@@ -1,4 +1,4 @@
-from typing import cast
+from typing import Any, cast
 
 from django import forms
 from django.contrib import admin
@@ -50,7 +50,7 @@ class ProjectAdmin(ProjectScopedAdmin[Project]):
     @page("")
     def overview(self, request: HttpRequest, project: Project) -> HttpResponse:
         complete = count_of(Participant.objects.usable(), "study")
-        collections = list(with_sizes(project.collections.all()))
+        collections: list[Any] = list(with_sizes(project.collections.all()))
         return self.render(
             request,
             "admin/studies/project.html",

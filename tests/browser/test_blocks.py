@@ -212,3 +212,16 @@ def test_a_participant_withdraws_in_the_middle(page, live_server, study):
     press(page, "Erase my answers")
     expect(page.get_by_text("You have withdrawn")).to_be_visible()
     assert not Participant.objects.exists()
+
+
+def test_a_page_loads_its_own_kinds_and_any_that_were_added_while_it_was_open(page, live_server, study):
+    fetched = []
+    page.on(
+        "request", lambda request: "/tasks/" in request.url and fetched.append(request.url.split("/")[-1])
+    )
+    page.goto(live_server.url + study.entry_path)
+    expect(page.get_by_role("button", name="I agree")).to_be_visible()
+    assert sorted(fetched) == ["instructions.js", "ranking.js"]
+    design.move_block(design.add_block(study, "questionnaire", {}, by=""), -2, by="")
+    press(page, "I agree")
+    expect(page.get_by_role("heading")).to_have_text("About you")

@@ -18,6 +18,9 @@ AGES = {
     "cannot parse": lambda page: page.route(
         "**/runner.js", lambda route: route.fulfill(body="a ?! b", content_type="text/javascript")
     ),
+    "cannot parse a task": lambda page: page.route(
+        "**/ranking.js", lambda route: route.fulfill(body="a ?! b", content_type="text/javascript")
+    ),
 }
 
 
@@ -53,8 +56,9 @@ def test_the_script_that_turns_them_away_has_none_of_the_usual_newer_syntax():
     assert re.findall(r"=>|`|\?[.?]|\.\.\.|,\s*\)|catch \{|\b(?:const|let|async|class|of)\b", code) == []
 
 
-def test_a_script_that_does_not_arrive_leaves_a_message(page, live_server, study):
-    page.route("**/runner.js", lambda route: route.abort())
+@pytest.mark.parametrize("script", ["runner.js", "tasks/ranking.js", "layout.js"])
+def test_a_script_that_does_not_arrive_leaves_a_message(page, live_server, study, script):
+    page.route(f"**/{script}", lambda route: route.abort())
     page.goto(live_server.url + study.entry_path)
     expect(page.get_by_text("Please reload this page")).to_be_visible()
     assert_accessible(page)
