@@ -5,8 +5,8 @@ from analysis.datasets import datasets_from_study, table_of
 from analysis.prediction.ceilings import noise_ceilings
 from analysis.prediction.study_ceilings import study_ceilings
 from studies import design
+from studies.blocks.rating import RATING
 from studies.exports.answers import Selection
-from studies.exports.ratings import ratings_table
 from tests.analysis.test_out_of_date import exclude, upgrade_from_before_sources
 from tests.builders import Visitor, make_images, opened, rating_study
 
@@ -26,7 +26,7 @@ def answering(rater):
 
 
 def from_export(study, block, means):
-    export = b"".join(ratings_table(Selection(study, block=block)).csv())
+    export = b"".join(RATING.table(Selection(study, block=block)).csv())
     return noise_ceilings(export, name="ratings.csv", targets=list(means), images=list(means.index))[0]
 
 

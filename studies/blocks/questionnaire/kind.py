@@ -6,7 +6,10 @@ from typing import Any
 from django import forms
 
 from cogsite.errors import InputError
-from studies.blocks.base import BlockForm, BlockType, Pretender
+from studies.blocks.base import BlockForm, BlockType, SimulatedParticipant
+from studies.blocks.questionnaire.table import questionnaire_table
+from studies.exports.answers import Selection
+from studies.exports.table import Table
 from studies.models import Block, Trial
 from studies.words import ENGLISH_STARTERS, words
 
@@ -85,6 +88,8 @@ class Questionnaire(BlockType):
     summary = "Demographics, comments and your own questions. Participants can skip any of them."
     form = QuestionnaireForm
     initial = {"title": ENGLISH_STARTERS["questionnaire_title"]}
+    order = 80
+    table_name = "questionnaire.csv"
 
     def questions(self, block: Block) -> list[Question]:
         settings, said = self.settings(block), words(block.study.language)
@@ -115,16 +120,19 @@ class Questionnaire(BlockType):
             cleaned[question.key] = value
         return cleaned
 
+    def table(self, selection: Selection) -> Table:
+        return questionnaire_table(selection, self)
+
     def summarise(self, trial: Trial) -> tuple[str, str]:
         answer = trial.response.answer if hasattr(trial, "response") else {}
         return trial.block.title, "; ".join(
             f"{key}: {value}" for key, value in answer.items() if value is not None
         )
 
-    def simulate(self, trial: Trial, pretender: Pretender) -> dict[str, Any]:
+    def simulate(self, trial: Trial, person: SimulatedParticipant) -> dict[str, Any]:
         def invent(question: Question) -> Any:
             if question.options:
-                return pretender.rng.choice(question.options)[0]
-            return pretender.rng.randint(18, 70) if question.type == "number" else "Simulated answer"
+                return person.rng.choice(question.options)[0]
+            return person.rng.randint(18, 70) if question.type == "number" else "Simulated answer"
 
         return {question.key: invent(question) for question in self.questions(trial.block)}
