@@ -124,22 +124,27 @@ def forget(participant: Participant) -> None:
     # retried, is locked, so that it cannot start and read them before this commits.
     jobs = Job.objects.filter(subject__in=[each.job_subject for each in analyses if not each.results])
     requeue(jobs.filter(pk__in=[job.pk for job in jobs.select_for_update().order_by("pk") if job.unfinished]))
-    for analysis in analyses:
-        _remove(participant, analysis)
+    changed = [analysis for analysis in analyses if _remove(participant, analysis)]
+    Analysis.objects.bulk_update(changed, ["inputs", "repeatable", "sources"])
 
 
-def _remove(participant: Participant, analysis: Analysis) -> None:
+def _remove(participant: Participant, analysis: Analysis) -> bool:
+    """Whether the analysis has changed. It is not saved."""
+    before = analysis.inputs, analysis.sources
     for source in sources_of(analysis):
         tests = [visit for visit in source.tests if visit.code != participant.code]
         if tests != source.tests:
             source.tests = tests
             analysis.sources = to_stored(source)
-            analysis.save(update_fields=["sources"])
         if analysis.inputs and source.names(participant):
             files.delete_on_commit(analysis.inputs.values())
-            # A repeat that has no results yet takes the study's data as they are when it runs.
-            changes: dict[str, Any] = {"repeatable": False} if analysis.results else {"sources": []}
-            Analysis.objects.filter(pk=analysis.pk).update(inputs={}, **changes)
+            analysis.inputs = {}
+            if analysis.results:
+                analysis.repeatable = False
+            else:
+                # A repeat that has no results yet takes the study's data as they are when it runs.
+                analysis.sources = []
+    return (analysis.inputs, analysis.sources) != before
 
 
 KIND_OF_BLOCK = {

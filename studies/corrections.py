@@ -11,6 +11,7 @@ from django.db.models import Q, QuerySet
 
 from cogsite.deleting import delete_in_bulk
 from cogsite.errors import InputError
+from cogsite.jobs.models import Job
 from studies import design
 from studies.blocks import RANKING
 from studies.models import Collection, Example, Participant, Slot, Stimulus, StimulusSet, Study, Trial, Upload
@@ -43,9 +44,11 @@ def obstacles_to_replacing(row: Stimulus | StimulusSet) -> list[str]:
     found += [f"“{each}” has a set that was revised from “{row}”. Delete that set first." for each in revised]
     if isinstance(row, Stimulus) and not row.set_id:
         # A run that is under way may store its revision at any moment.
-        running = [each for each in Collection.objects.filter(run__source=collection) if each.is_filling]
+        outputs = {each.job_subject: each for each in Collection.objects.filter(run__source=collection)}
+        busy = Job.objects.filter(subject__in=outputs, state__in=Job.UNFINISHED).values_list("subject")
         found += [
-            f"“{each}” is being revised from these photographs. Wait, or cancel it." for each in running
+            f"“{outputs[subject]}” is being revised from these photographs. Wait, or cancel it."
+            for (subject,) in busy.order_by("subject").distinct()
         ]
     return found
 

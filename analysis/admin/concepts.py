@@ -15,7 +15,8 @@ from studies.admin import panels
 from studies.admin.base import edit_page
 from studies.admin.choices import ImageChoice
 from studies.admin.collections import CollectionAdmin
-from studies.models import Collection
+from studies.models import Collection, Stimulus
+from studies.models.images import KEPT
 
 OFFERED_PERCENTS = (1, 5, 10, 20, 30, limits.MAX_CONTEXT_PERCENT)
 LISTED_REPORTS = 5
@@ -77,12 +78,13 @@ class MarginalsForm(forms.Form):
 
     def __init__(self, collection: Collection, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        kept = Stimulus.objects.filter(KEPT, collection__project=collection.project_id)
+        pairs = list(kept.order_by("condition").values_list("collection", "condition").distinct())
         parts = {
             f"{other.pk}:{condition}": Part(other, condition)
             for other in collection.project.collections.all()
-            for condition in other.kept_stimuli.order_by("condition")
-            .values_list("condition", flat=True)
-            .distinct()
+            for pk, condition in pairs
+            if pk == other.pk
         }
         own = {key: str(part) for key, part in parts.items() if part.collection == collection}
         others = {"blurred": "A blurred copy (kappa)"} | {key: f"{part} (tau)" for key, part in parts.items()}

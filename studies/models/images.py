@@ -5,6 +5,9 @@ from django.urls import reverse
 from cogsite.jobs.models import Job
 from studies.models.projects import Project
 
+# Images that are not dropped, alone or with their set.
+KEPT = Q(dropped=False) & (Q(set=None) | Q(set__dropped=False))
+
 
 class Collection(models.Model):
     """Images that belong together: a batch of photographs, or the sets made from one."""
@@ -45,7 +48,7 @@ class Collection(models.Model):
 
     @property
     def kept_stimuli(self) -> QuerySet["Stimulus"]:
-        return self.stimuli.filter(Q(set=None) | Q(set__dropped=False), dropped=False)
+        return self.stimuli.filter(KEPT)
 
 
 class StimulusSet(models.Model):
