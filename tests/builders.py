@@ -16,6 +16,8 @@ from django.utils import timezone
 from PIL import Image
 
 from analysis.models import Analysis
+from analysis.prediction.jobs import TRAINING
+from analysis.prediction.settings import PREDICTOR_FILE
 from cogsite import samples
 from cogsite.jobs import attempts
 from cogsite.jobs.models import Job
@@ -89,6 +91,12 @@ def make_images(project, count):
     return collection
 
 
+def copy_of(row, **changes):
+    """Not yet saved."""
+    values = {field.attname: getattr(row, field.attname) for field in row._meta.fields}
+    return type(row)(**values | {"id": None} | changes)
+
+
 def rating_study(collection, keys=("exciting",), target=None, **task):
     attributes = [attribute.snapshot() for attribute in collection.project.attributes.filter(key__in=keys)]
     task["attributes"] = attributes
@@ -136,6 +144,15 @@ def finished(response):
     return analysis
 
 
+def stand_in_predictor(project, content=b"weights"):
+    """Pages copy and send a predictor's file but never open it."""
+    with files.storing(project.pk) as store:
+        results = {PREDICTOR_FILE: store(content, ".safetensors"), "report.html": store(b"<p>", ".html")}
+    return project.analyses.create(
+        kind=TRAINING.name, title="Predictor", results=results, parameters={"targets": ["a"]}
+    )
+
+
 def stored_files():
     return {path for path in Path(settings.MEDIA_ROOT).rglob("*") if path.is_file()}
 
@@ -175,9 +192,12 @@ class Visitor:
         self.key = f"visitor-{next(_visitors):020}"
         self.session = {}
 
+    @property
+    def headers(self):
+        return {"authorization": f"Bearer {self.session.get('token', '')}"}
+
     def call(self, method, url, body=None):
-        headers = {"authorization": f"Bearer {self.session.get('token', '')}"}
-        return getattr(Client(), method)(url, body, content_type="application/json", headers=headers)
+        return getattr(Client(), method)(url, body, content_type="application/json", headers=self.headers)
 
     def open_link(self, **more):
         body = {"browser_key": self.key, "parameters": self.parameters, **more}

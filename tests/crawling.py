@@ -21,7 +21,7 @@ class Page(HTMLParser):
         super().__init__()
         self.url, self.status, self.source = url, reply.status_code, source
         self.links, self.forms, self.words = [], [], ""
-        self._select = self._inside = None
+        self._select = self._textarea = self._inside = None
         if "text/html" in reply.get("Content-Type", "") and not reply.streaming:
             self.feed(reply.text)
 
@@ -42,13 +42,20 @@ class Page(HTMLParser):
             self.forms[-1].buttons.append((target, {name: given.get("value", "")} if name else {}))
         elif tag == "select":
             self._select = name
+        elif tag == "textarea":
+            self._textarea = name
         elif tag == "option" and ("selected" in given or self._select not in self.forms[-1].values):
             self.forms[-1].values[self._select] = given["value"]
         elif tag == "input" and name and (kind not in ("radio", "checkbox", "file") or "checked" in given):
             filler = "Typed" if "required" in given or kind == "checkbox" else ""
             self.forms[-1].values[name] = given.get("value") or filler
 
+    def handle_endtag(self, tag):
+        self._textarea = None
+
     def handle_data(self, data):
+        if self._textarea:
+            self.forms[-1].values[self._textarea] = data.removeprefix("\n")
         if self._inside not in ("style", "script"):
             self.words += data
 

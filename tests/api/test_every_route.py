@@ -18,7 +18,8 @@ from studies.copying.imports import start_import
 from studies.models import Collection
 from studies.simulation import start_simulation
 from studies.uploads import start_upload
-from tests.builders import Visitor, opened, picture, run_jobs, upload
+from tests.builders import Visitor, make_sets, opened, picture, run_jobs, upload
+from tests.query_counts import Call, assert_no_more_queries_with_more_data
 
 OWN_PROJECTS = "/api/v1/projects"
 
@@ -101,3 +102,47 @@ def test_lists_take_as_many_queries_for_one_row_as_for_more(routes, api):
     assert len(lists) >= 13
     for url in lists:
         assert queries(url, 1) == queries(url, 2), url
+
+
+def test_no_route_makes_more_queries_with_more_data(routes, api, draft, project, triples):
+    person, photographs = Visitor(draft).complete().row, project.collections.get(name="Photographs")
+    spare = make_sets(project, 2).stimuli.first()
+    unseen = design.create_task_study("ranking", collection=spare.collection, name="Unseen", by="")
+    block = unseen.blocks.get(kind="ranking")
+    design.add_example(block, kind="practice", stimulus=spare.collection.stimuli.last(), by="")
+    png, archive = upload("a.png", picture(9)), upload("a", api.ok("get", f"studies/{draft.pk}/archive"))
+    # What real participants have seen cannot change, so these go to rows that they have not.
+    elsewhere = {
+        "blocks_destroy": block,
+        "blocks_examples_create": block,
+        "examples_destroy": block.examples.get(),
+        "images_destroy": spare,
+        "images_replacement_create": spare,
+        "sets_destroy": spare.set,
+        "studies_blocks_create": unseen,
+        "studies_recruitment_update": unseen,
+        "studies_rules_partial_update": unseen,
+        "studies_state_update": unseen,
+    }
+    bodies = {
+        "blocks_examples_create": {"image": spare.pk, "kind": "practice"},
+        "projects_attributes_create": project.attributes.first().snapshot() | {"key": "new"},
+        "projects_runs_create": {"source": photographs.pk},
+        "studies_blocks_create": {"kind": "questionnaire"},
+        "studies_recruitment_update": {"platform": "link"},
+        "studies_state_update": {"state": "open"},
+        "studies_tests_create": {"participant": person.code, "reason": "Mine"},
+    } | {f"projects_{part}create": {"name": "New"} for part in ("", "collections_", "studies_")}
+    uploads = {
+        "collections_uploads_create": {"files": png},
+        "images_replacement_create": {"file": png},
+        "projects_imports_create": {"archive": archive},
+    }
+    calls = [Call("get", "/api/v1/schema")]
+    for method, url, operation in routes:
+        name = operation["operationId"]
+        if name in elsewhere:
+            url = re.sub(r"(?<=/)\d+", str(elsewhere[name].pk), url)
+        options = {"format": "multipart"} if name in uploads else {}
+        calls.append(Call(method, url, (bodies | uploads).get(name), options=options))
+    assert_no_more_queries_with_more_data(api, calls, project, {(call.method, call.route) for call in calls})
