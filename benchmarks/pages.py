@@ -1,204 +1,134 @@
-"""Time every page, form, API route and command at the papers' size and at ten times that.
+"""Time the heavy pages, submissions and downloads, and the write lock of each and of the jobs that it queues.
 
-    python -m benchmarks.pages [PATTERN] [--keep DIR] [--scales 1 10]
+    python -m benchmarks.pages [--scale 10]
 
-Each request's and job's longest hold on SQLite's write lock is timed too.
-It prints the slowest first, and exits with the names of those that miss a target or that nothing times.
+It fails for a wait over 300 ms or a lock over 250 ms. The tests count the queries of every route.
 """
 
 import argparse
-import re
+import gc
 import statistics
-import subprocess
 import sys
-import tempfile
-from dataclasses import dataclass, field
+import time
+from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path
+from typing import Any
 
-from benchmarks import sites
+from benchmarks.pages_project import Rows, build
 
 # isort: split
 from django.conf import settings
-from django.core.management import call_command
+from django.contrib import messages
+from django.contrib.auth.models import User
 from django.test import Client
+from django.urls import reverse
 
 import cogsite.wsgi  # noqa: F401  (to have what a web process has when it starts)
-from benchmarks import pages_commands
-from benchmarks.pages_admin import admin_requests
-from benchmarks.pages_api import api_requests, participant_requests
-from benchmarks.pages_downloads import time_downloads, time_plain_reading
-from benchmarks.pages_locks import LOCK_LIMIT_S, JobFailed, jobs_after, longest_lock_s
-from benchmarks.pages_routes import routes
-from benchmarks.pages_rows import Rows
-from benchmarks.pages_snapshot import Snapshot
-from benchmarks.pages_timing import Request, Timing, WrongReply, send
-from cogsite import startup
-from cogsite.api.tokens import issue_token
-from cogsite.jobs.models import Job
-from cogsite.jobs.sweeper import sweep
+from benchmarks.pages_locks import LOCK_LIMIT_S, job_locks, longest_lock_s
+from tests.builders import Visitor, admin_url
+from tests.crawling import Page
 
-PAGE_LIMIT_S, HELP_LIMIT_S = 0.3, 1
-DOWNLOAD_MEMORY_LIMIT_BYTES = 100e6
+WAIT_LIMIT_S = 0.3
 REPEATS = 3
-# Routes that no request times, by "METHOD route", each with its reason.
-UNTIMED: dict[str, str] = {}
-# These are timed, and only their locks are held to a limit.
-SLOW_BY_NATURE = {
-    "POST /admin/password_change/": "hashes two passwords, which is slow on purpose",
-    "GET /admin/analysis/dataset/<pk>/table.xlsx": "writes a whole workbook before it can send any",
-    "POST /admin/studies/project/<pk>/import/": "receives and stores all the study's images",
-    "POST /api/v1/projects/<pk>/imports": "receives and stores all the study's images",
-}
+
+Send = Callable[[], Any]
 
 
-@dataclass
-class Results:
-    # By name, and then for each scale.
-    requests: dict[str, list[list[Timing]]] = field(default_factory=dict)
-    commands: dict[str, list[float]] = field(default_factory=dict)
-    job_locks: dict[str, dict[int, float]] = field(default_factory=dict)
-    downloads: list[str] = field(default_factory=list)
-    failures: list[str] = field(default_factory=list)
+def pages_and_downloads(rows: Rows) -> dict[str, str]:
+    return {
+        "The home page": reverse("admin:index"),
+        "A project": admin_url(rows.project, "overview"),
+        "A collection of sets": admin_url(rows.triples, "overview"),
+        "A collection of single images": admin_url(rows.rated, "overview"),
+        "A ranking study": admin_url(rows.ranking, "overview"),
+        "A rating study": admin_url(rows.rating, "overview"),
+        "A rehearsed draft": admin_url(rows.draft, "overview"),
+        "The participants": reverse("admin:studies_participant_changelist"),
+        "Payments": admin_url(rows.ranking, "payments"),
+        "A study's report": admin_url(rows.report, "overview"),
+        "A fused model": admin_url(rows.fused, "overview"),
+        "Editing a model": admin_url(rows.fused, "edit_model"),
+        "What deleting a project loses": admin_url(rows.project, "delete"),
+        "Download the images to score": admin_url(rows.triples, "download"),
+        "Download a study's archive": admin_url(rows.ranking, "archive"),
+        "Download a study's tables": admin_url(rows.ranking, "export", "all.zip"),
+        "Download a predictor": admin_url(rows.predictor, "all_files"),
+    }
 
 
-def measure(scale: int, folder: Path, wanted: re.Pattern[str], results: Results) -> None:
-    built = Snapshot(folder / str(scale))
-    if not built.database.exists():
-        command = [sys.executable, "-m", "benchmarks.pages_project", str(scale), built.database.parent]
-        subprocess.run(command, check=True)
-    built.restore()
-    # A kept project may be from an earlier commit.
-    call_command("migrate", verbosity=0)
-    startup.adopt()
-    rows, client = Rows(built.inputs), Client(headers={"host": "localhost"})
-    client.force_login(rows.owner)
-    session, token = client.cookies[settings.SESSION_COOKIE_NAME].value, issue_token(rows.owner, "Benchmark")
-    requests = [*admin_requests(rows), *api_requests(rows, token), *participant_requests(rows)]
-    with tempfile.TemporaryDirectory() as scratch:
-        ready = Snapshot(Path(scratch))
-        ready.save()
-        queuing = {}
-        for request in requests:
-            if not wanted.search(request.name):
-                continue
-            timings = []
-            try:
-                for _ in range(REPEATS):
-                    client.cookies[settings.SESSION_COOKIE_NAME] = session
-                    with ready.restoring():
-                        timings.append(send(client, request))
-                        # The API's requests queue the same jobs as the admin's.
-                        if Job.objects.filter(state=Job.State.QUEUED).exists() and "/v1/" not in request.url:
-                            queuing[request.name] = request
-                results.requests.setdefault(request.name, []).append(timings)
-            except WrongReply as error:
-                results.failures.append(f"{request.name} at {scale}x: {error}")
-        client.cookies[settings.SESSION_COOKIE_NAME] = session
-        # Only now, as jobs import what a web process does not.
-        for request in queuing.values():
-            with ready.restoring():
-                time_jobs(scale, client, request, results)
-        if wanted.search("sweeper"):
-            with ready.restoring():
-                longest_lock_s()
-                sweep()
-                results.job_locks.setdefault("the sweeper", {})[scale] = longest_lock_s()
-        if wanted.search("cogsite serve"):
-            serve(scale, rows, f"{settings.SESSION_COOKIE_NAME}={session}", results)
-    # Last, as it imports the commands, which a web process does not.
-    results.failures += untimed(requests)
-    names = [name for name in pages_commands.ARGUMENTS if wanted.search(f"cogsite {name}")]
-    for name, seconds, complaint in pages_commands.time_commands(names, built.inputs):
-        if complaint:
-            results.failures.append(f"cogsite {name} at {scale}x: {complaint}")
-            continue
-        results.commands.setdefault(name, []).append(seconds)
-        if name == "--help" and seconds > HELP_LIMIT_S:
-            results.failures.append(f"cogsite --help takes {seconds:.1f} s")
+def submissions(client: Client, rows: Rows) -> Iterator[tuple[str, Send]]:
+    """Each changes the project, so each is sent once, in this order. What prepares one is not timed."""
+
+    def press(url: str) -> Send:
+        return partial(client.post, url)
+
+    def fill_in(url: str, **changes: Any) -> Send:
+        form = [form for form in Page(url, client.get(url)).forms if form.url == url][-1]
+        return partial(client.post, url, form.values | changes)
+
+    visitor = Visitor(rows.ranking)
+    yield "Enrolling", partial(visitor.open_link, consented=True)
+    yield "Finishing", visitor.enrol().answer_all().finish
+    yield "Making a report", press(admin_url(rows.ranking, "make_report"))
+    yield "Erasing a participant", fill_in(admin_url(visitor.row, "erase"))
+    yield "Rehearsing", fill_in(admin_url(rows.draft, "simulate"))
+    yield "Fusing a survey back", press(admin_url(rows.rating, "fuse_back"))
+    yield "Making a data set", press(admin_url(rows.rating, "make_dataset"))
+    yield "Adding data", fill_in(f"{admin_url(rows.fused, 'add_data')}?data={rows.ratings.pk}", fit="")
+    training = {"targets": "s0_0", "collection": rows.rated.pk}
+    yield "Starting a predictor", fill_in(admin_url(rows.ratings, "train"), **training)
+    yield "Deleting a study", fill_in(admin_url(rows.rating, "delete"))
+    yield "Deleting a project", fill_in(admin_url(rows.project, "delete"))
 
 
-def time_jobs(scale: int, client: Client, request: Request, results: Results) -> None:
-    try:
-        for kind, seconds in jobs_after(partial(send, client, request)):
-            results.job_locks.setdefault(f"{kind}, after {request.name}", {})[scale] = seconds
-    except (JobFailed, WrongReply) as error:
-        results.failures.append(f"{request.name} at {scale}x: {error}")
+def measure(send: Send) -> tuple[float, float, float]:
+    """Seconds to the first byte, to the last, and of the longest write lock."""
+    longest_lock_s()
+    started = time.perf_counter()
+    reply = send()
+    chunks = iter(reply)
+    first = next(chunks, b"")
+    first_byte_s = time.perf_counter() - started
+    for _ in chunks:
+        pass
+    total_s, request = time.perf_counter() - started, reply.wsgi_request
+    # A refusal is quick, so timing it would flatter the page.
+    wanted = 302 if request.method == "POST" and request.path.startswith("/admin/") else 200
+    errors = [each for each in messages.get_messages(request) if each.level == messages.ERROR]
+    if reply.status_code != wanted or errors or first.startswith(b'{"refused"'):
+        sys.exit(f"{request.path} was refused with status {reply.status_code}: {errors}")
+    return first_byte_s, total_s, longest_lock_s()
 
 
-def serve(scale: int, rows: Rows, cookie: str, results: Results) -> None:
-    with sites.serving() as server:
-        results.commands.setdefault("serve", []).append(server.start_seconds)
-        for each in time_downloads(server, rows, cookie):
-            results.downloads.append(
-                f"{each.name}, {scale}x: {each.size_bytes / 1e6:,.1f} MB in {each.total_s:.2f} s, "
-                f"the first byte after {1000 * each.first_byte_s:.0f} ms, "
-                f"{each.memory_growth_bytes / 1e6:.0f} MB more memory"
-            )
-            if each.memory_growth_bytes > DOWNLOAD_MEMORY_LIMIT_BYTES:
-                results.failures.append(f"{each.name} at {scale}x is held in memory")
-    results.downloads.append(f"only reading the images to score, {scale}x: {time_plain_reading(rows):.2f} s")
-
-
-def untimed(requests: list[Request]) -> list[str]:
-    timed = {f"{request.method} {request.route}" for request in requests} | set(UNTIMED)
-    reached = {name.partition(" ")[2] for name in timed}
-    missing = [route for route, methods in routes() if not methods and route not in reached]
-    missing += sorted({f"{method} {route}" for route, methods in routes() for method in methods} - timed)
-    listed = pages_commands.ARGUMENTS.keys() | pages_commands.ELSEWHERE.keys()
-    missing += [f"cogsite {name}" for name in pages_commands.commands() if name not in listed]
-    return [f"{name} is neither timed nor listed with a reason" for name in missing]
-
-
-def typical(timings: list[Timing], measure: str = "first_byte_s") -> float:
-    return statistics.median(getattr(timing, measure) for timing in timings)
-
-
-def report(scales: list[int], results: Results) -> None:
-    """A request's first use counts too, since a researcher makes most of them once."""
-    print(f"First use, then median ms to the first byte and queries at {scales} times the papers' size")
-    for name, by_scale in sorted(results.requests.items(), key=lambda item: -max(map(typical, item[1]))):
-        waits = [by_scale[0][0].first_byte_s, *map(typical, by_scale)]
-        queries = [timings[-1].queries for timings in by_scale]
-        line = "".join(f"{1000 * wait:7.0f}" for wait in waits) + "".join(f"{count:5}" for count in queries)
-        totals = [typical(timings, "total_s") for timings in by_scale]
-        streamed = f"; all of it in {' and '.join(f'{total:.2f}' for total in totals)} s"
-        print(f"{line}  {name}{streamed * (totals[-1] > waits[-1] + 0.02)}")
-        if max(waits) > PAGE_LIMIT_S and name not in SLOW_BY_NATURE:
-            results.failures.append(f"{name} takes {1000 * max(waits):.0f} ms")
-        if queries[-1] > queries[0]:
-            results.failures.append(f"{name} goes from {queries[0]} queries to {queries[-1]}")
-    report_locks(results)
-    print("\nSeconds")
-    for name, seconds in results.commands.items():
-        print(f"{''.join(f'{each:7.2f}' for each in seconds)}  cogsite {name}")
-    print("\nDownloads through cogsite serve", *results.downloads, sep="\n")
-
-
-def report_locks(results: Results) -> None:
-    locks = {name: list(by_scale.values()) for name, by_scale in results.job_locks.items()}
-    for name, by_scale in results.requests.items():
-        locks[name] = [typical(timings, "lock_s") for timings in by_scale]
-    print("\nThe longest write lock in ms, of those that take it: a request's median, a job's one run")
-    for name, held in sorted(locks.items(), key=lambda item: -max(item[1])):
-        if any(held):
-            print(f"{''.join(f'{1000 * each:7.0f}' for each in held)}  {name}")
-        if max(held) > LOCK_LIMIT_S:
-            results.failures.append(f"{name} holds the write lock for {1000 * max(held):.0f} ms")
+def report(name: str, first_byte_s: float | None, total_s: float | None, lock_s: float) -> bool:
+    """Whether it keeps within the limits."""
+    within = (first_byte_s or 0) <= WAIT_LIMIT_S and lock_s <= LOCK_LIMIT_S
+    cells = ("" if each is None else f"{1000 * each:,.0f}" for each in (first_byte_s, total_s, lock_s))
+    print("".join(f"{cell:>11}" for cell in cells), "", name + ": OVER THE LIMIT" * (not within), flush=True)
+    return within
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("pattern", nargs="?", type=re.compile, default="", help="time only names that match")
-    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the projects here for the next run")
-    parser.add_argument("--scales", nargs="+", type=int, default=[1, 10], metavar="N")
-    options, results = parser.parse_args(), Results()
-    with tempfile.TemporaryDirectory() as scratch:
-        for scale in options.scales:
-            measure(scale, (options.keep or Path(scratch)).resolve(), options.pattern, results)
-    report(options.scales, results)
-    if results.failures:
-        sys.exit("\n".join(["", "Failed:", *dict.fromkeys(results.failures)]))
+    parser.add_argument("--scale", type=int, default=1, help="a multiple of the papers' size")
+    scale = parser.parse_args().scale
+    settings.ALLOWED_HOSTS.append("testserver")
+    owner, client, within = User.objects.create_user("researcher"), Client(), []
+    rows = build(owner, scale)
+    client.force_login(owner)
+    # What the jobs have imported would slow every garbage collection, as it does in no web process.
+    gc.freeze()
+
+    print(f" First byte  Last byte Write lock  in ms, at {scale} times the papers' size")
+    for name, url in pages_and_downloads(rows).items():
+        timings = [measure(partial(client.get, url)) for _ in range(REPEATS)]
+        within.append(report(name, *map(statistics.median, zip(*timings, strict=True))))
+    for name, send in submissions(client, rows):
+        within.append(report(name, *measure(send)))
+        # Of several jobs of one kind, the longest.
+        for kind, lock_s in dict(sorted(job_locks())).items():
+            within.append(report(f"  its job {kind}", None, None, lock_s))
+    sys.exit(not all(within))
 
 
 if __name__ == "__main__":

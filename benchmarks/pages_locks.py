@@ -6,7 +6,6 @@ from typing import Any
 
 from django.db import connections
 from django.db.backends.signals import connection_created
-from django.db.models import Max
 
 from cogsite.jobs import attempts
 from cogsite.jobs.models import Job
@@ -17,10 +16,6 @@ LOCK_LIMIT_S = 0.25
 _held_s: list[float] = []
 
 
-class JobFailed(Exception):
-    """A job that stops early writes little."""
-
-
 def longest_lock_s() -> float:
     """Since the last call."""
     longest = max(_held_s, default=0)
@@ -28,11 +23,9 @@ def longest_lock_s() -> float:
     return longest
 
 
-def jobs_after(work: Callable[[], object]) -> Iterator[tuple[str, float]]:
-    """Runs the first of each kind of job that the work leads to, and gives the kind and its longest lock."""
-    last = Job.objects.aggregate(last=Max("pk", default=0))["last"]
-    work()
-    waiting = Job.objects.filter(pk__gt=last, state=Job.State.QUEUED).order_by("pk")
+def job_locks() -> Iterator[tuple[str, float]]:
+    """Runs the waiting jobs and those that they queue, and gives each one's kind and longest lock."""
+    waiting = Job.objects.filter(state=Job.State.QUEUED).order_by("pk")
     # These take hours over a whole collection, and then write what every analysis writes: one row.
     waiting = waiting.exclude(kind__startswith="analyse_", queue=REVISION)
     while job := waiting.first():
@@ -40,8 +33,7 @@ def jobs_after(work: Callable[[], object]) -> Iterator[tuple[str, float]]:
         attempts.run(job.pk)
         yield job.kind, longest_lock_s()
         if failed := Job.objects.filter(pk=job.pk, state=Job.State.FAILED).first():
-            raise JobFailed(f"{failed}: {failed.error}")
-        waiting = waiting.exclude(kind=job.kind)
+            raise SystemExit(f"{failed} failed, so its lock says nothing: {failed.error}")
 
 
 def _watch(connection: Any, **_: object) -> None:
