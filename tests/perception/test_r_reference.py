@@ -1,7 +1,5 @@
 """Agreement with lavaan, psych, norm and mice, within the tolerances that come with their results."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,29 +11,33 @@ from analysis.stats.perception.model import Model
 from analysis.stats.perception.model_text import parse_model
 from analysis.stats.perception.normal import Patterns, expectation_maximisation, standardise
 from analysis.stats.perception.pooling import pool
-from analysis.stats.perception.sem import fit_model
-from tests.shared_data import DATA, needs_data
+from analysis.stats.perception.sem import fit_model, fit_pooled
+from tests.r_reference import published, r_results, table_file
 
-pytestmark = needs_data
+GAPS = pytest.mark.parametrize("name", ["with_gaps", published("airquality")])
 SCALES = pytest.mark.parametrize("scales", [(1,), (1000,), (0.01,), (1000, 0.01, 1)], ids=str)
 
 
 def load(name, scales=(1,)):
-    table = pd.read_csv(DATA / "reference" / f"{name}.csv")
+    table = pd.read_csv(table_file(name))
     factors = pd.Series(np.resize(scales, table.shape[1]), table.columns, dtype=float)
-    return table * factors, factors, json.loads((DATA / "reference" / f"{name}.json").read_text())
+    return table * factors, factors, r_results(name)
 
 
 @SCALES
 @pytest.mark.parametrize(
     ("name", "case"),
     [
-        ("holzinger_swineford_1939", "cfa"),
-        ("holzinger_swineford_1939", "path"),
-        ("political_democracy", "sem"),
-        ("bfi25", "cfa_listwise"),
-        ("bfi25", "cfa_fiml"),
-        ("airquality", "fiml_regression"),
+        ("three_factors", "cfa"),
+        ("three_factors", "sem"),
+        ("with_gaps", "fiml_regression"),
+        ("with_gaps", "fiml_factor"),
+        published("holzinger_swineford_1939", "cfa"),
+        published("holzinger_swineford_1939", "path"),
+        published("political_democracy", "sem"),
+        published("bfi25", "cfa_listwise"),
+        published("bfi25", "cfa_fiml"),
+        published("airquality", "fiml_regression"),
     ],
 )
 def test_models_equal_lavaan(name, case, scales):
@@ -69,7 +71,7 @@ def test_models_equal_lavaan(name, case, scales):
 
 
 @SCALES
-@pytest.mark.parametrize("name", ["holzinger_swineford_1939", "bfi25"])
+@pytest.mark.parametrize("name", ["three_factors", published("holzinger_swineford_1939"), published("bfi25")])
 @pytest.mark.parametrize(
     ("rotation", "key", "tolerance"),
     [
@@ -99,7 +101,7 @@ def test_factor_analysis_equals_r(name, rotation, key, tolerance, scales):
 
 
 @SCALES
-@pytest.mark.parametrize("name", ["bfi25", "airquality"])
+@pytest.mark.parametrize("name", ["with_gaps", published("bfi25"), published("airquality")])
 def test_em_equals_norm(name, scales):
     table, unit, reference = load(name, scales)
     values, centre, spread = standardise(table.to_numpy())
@@ -111,9 +113,10 @@ def test_em_equals_norm(name, scales):
     assert covariance == pytest.approx(np.array(reference["em"]["cov_ml"]), rel=1e-6)
 
 
+@GAPS
 @pytest.mark.parametrize("scales", [(1,), (1000, 0.01)], ids=str)
-def test_posterior_equals_norm(scales):
-    table, unit, reference = load("airquality", scales)
+def test_posterior_equals_norm(name, scales):
+    table, unit, reference = load(name, scales)
     values, centre, spread = standardise(table.to_numpy())
     centre, spread = centre / unit.to_numpy(), spread / unit.to_numpy()
     chain = Chain(values, ridge=0, rng=np.random.default_rng(1))
@@ -122,17 +125,30 @@ def test_posterior_equals_norm(scales):
         chain.advance(1)
         draws["mean"].append(centre + spread * chain.mean)
         draws["cov"].append(chain.covariance * np.outer(spread, spread))
-    for name, drawn in draws.items():
-        mean, sd = (np.array(reference["posterior"][f"{name}_{part}"]) for part in ("mean", "sd"))
+    for moment, drawn in draws.items():
+        mean, sd = (np.array(reference["posterior"][f"{moment}_{part}"]) for part in ("mean", "sd"))
         assert np.abs((np.mean(drawn, axis=0) - mean) / sd).max() < 0.1
         assert np.std(drawn, axis=0) == pytest.approx(sd, rel=0.05)
 
 
+@GAPS
 @pytest.mark.parametrize("scale", [1, 1000, 0.01])
-def test_pooling_equals_mice(scale):
-    expected = load("airquality")[2]["rubin"]
+def test_pooling_equals_mice(name, scale):
+    expected = r_results(name)["rubin"]
     estimates, variances = np.array(expected["estimates"]) * scale, np.array(expected["variances"]) * scale**2
     pooled = pool(estimates, variances, complete_df=expected["pooled"][0]["dfcom"])
     pooled[["est", "se", "ci_low", "ci_high"]] /= scale
     theirs = pd.DataFrame(expected["pooled"]).rename(columns={"estimate": "est", "p_value": "p"})
     assert pooled.to_numpy() == pytest.approx(theirs[pooled.columns].to_numpy(), abs=1e-8)
+
+
+def test_a_pooled_model_equals_lavaan_pooled_by_mice():
+    table, _, reference = load("with_gaps")
+    copies = pd.read_csv(table_file("with_gaps_imputed")).to_numpy().reshape(-1, *table.shape)
+    expected = reference["pooled_model"]
+    solution, _ = fit_pooled(Model(parse_model(expected["model"], list(table))), table, copies)
+    columns = ["est", "se", "df", "fmi", "std_all", "std_se"]
+    assert len(expected["parameters"]) == 9
+    for row in expected["parameters"]:
+        ours = solution.parameters.loc[f"{row['lhs']} {row['op']} {row['rhs']}", columns]
+        assert list(ours) == pytest.approx([row[column] for column in columns], abs=1e-4, rel=1e-4), row

@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,7 +7,7 @@ from analysis.rating_tables.reading import read_ratings
 from analysis.stats.rating_rows import select_ratings
 from analysis.stats.ratings import estimate_ratings
 from cogsite.errors import InputError
-from tests.shared_data import DATA, needs_data
+from tests.r_reference import published, r_results, table_file
 
 
 def read(rows, header="image rater rating"):
@@ -26,14 +24,14 @@ def cells(table):
 
 
 def reference(name):
-    table = pd.read_csv(DATA / "reference" / f"{name}.csv", index_col=0).to_numpy(float)
+    table = pd.read_csv(table_file(name), index_col=0).to_numpy(float)
     found = estimate(cells(table)).reliability.set_index("statistic")
-    return found, json.loads((DATA / "reference" / f"{name}.json").read_text())
+    return found, r_results(name)
 
 
-@needs_data
-def test_the_six_iccs_equal_r_and_so_do_their_forms_for_any_design():
-    found, expected = reference("shrout_fleiss")
+@pytest.mark.parametrize("name", ["crossed_ratings", published("shrout_fleiss")])
+def test_the_six_iccs_equal_r_and_so_do_their_forms_for_any_design(name):
+    found, expected = reference(name)
     general = [f"icc_{kind}{k}" for k in ("", "_k") for kind in ("oneway", "agreement", "consistency")]
     for icc, alike in zip(expected["icc"], general, strict=True):
         row = found.loc[icc["type"].lower(), ["value", "f", "df1", "df2", "p", "ci_low", "ci_high"]]
@@ -42,9 +40,14 @@ def test_the_six_iccs_equal_r_and_so_do_their_forms_for_any_design():
         assert found.loc[alike, "value"] == pytest.approx(icc["icc"], abs=1e-8)
 
 
-@needs_data
 @pytest.mark.parametrize(
-    ("name", "key"), [("shrout_fleiss", "krippendorff_alpha"), ("krippendorff", "alpha")]
+    ("name", "key"),
+    [
+        ("crossed_ratings", "alpha"),
+        ("sparse_ratings", "alpha"),
+        published("shrout_fleiss", "krippendorff_alpha"),
+        published("krippendorff", "alpha"),
+    ],
 )
 def test_alphas_equal_r(name, key):
     found, expected = reference(name)

@@ -8,24 +8,25 @@ from analysis.ranking_tables.reading import read_rankings
 from analysis.rankings import analyse_rankings
 from analysis.stats.rankings import estimate_rankings
 from studies.tables import Declarations
+from tests.r_reference import published, r_results, table_file
 from tests.shared_data import DATA, needs_data
 
-pytestmark = needs_data
 
-
-def test_result_files_match_r():
-    reference = json.loads((DATA / "reference/rankings.json").read_bytes())["plackett_luce"]
-    files = analyse_rankings((DATA / "reference/rankings.csv").read_bytes(), name="rankings.csv", title="")
-    worths, ratios = (pd.read_csv(io.BytesIO(files[name])) for name in ("worths.csv", "ratios.csv"))
+@pytest.mark.parametrize("name", ["ranked_triples", published("rankings")])
+def test_result_files_match_r(name):
+    reference = r_results(name)["plackett_luce"]
+    files = analyse_rankings(table_file(name).read_bytes(), name="rankings.csv", title="")
+    worths, ratios = (pd.read_csv(io.BytesIO(files[each])) for each in ("worths.csv", "ratios.csv"))
     assert worths["item"].tolist() == reference["items"]
     assert worths["log_worth"].tolist() == pytest.approx(reference["log_worth_centered"], abs=1e-6)
     assert worths["se_independent"].tolist() == pytest.approx(reference["se_centered"], abs=1e-6)
     assert json.loads(files["summary.json"])["log_likelihood"] == pytest.approx(reference["logl"], abs=1e-6)
-    assert ratios["count"].to_numpy().reshape(8, 3).tolist() == reference["rank_counts"]
+    assert ratios["count"].to_numpy().reshape(-1, 3).tolist() == reference["rank_counts"]
     expected = [ratio for row in reference["rank_ratios"] for ratio in row]
     assert ratios["ratio"].tolist() == pytest.approx(expected, abs=1e-10)
 
 
+@needs_data
 def test_recovers_the_true_order_of_dot_counts_in_every_condition():
     path = DATA / "rankings/dots_4way.csv"
     table = pd.read_csv(path)
