@@ -23,10 +23,11 @@ test-servers: setup
 setup: .venv/installed
 
 PLATFORMS := The pinned packages have wheels for Linux with glibc 2.28 or later, and for macOS 14 or later with an Apple silicon build of Python. On Windows, use WSL 2.
+# semopy, which only the tests use, has no wheel. It is plain Python.
 .venv/installed: requirements.lock pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15) and "This needs Python 3.11 to 3.14, not %d.%d. Name one, as in: make demo PYTHON=python3.12" % sys.version_info[:2])'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --no-deps --only-binary :all: --requirement requirements.lock || { echo "$(PLATFORMS)" >&2; exit 1; }
+	$(BIN)/pip install --no-deps --only-binary :all: --no-binary semopy --requirement requirements.lock || { echo "$(PLATFORMS)" >&2; exit 1; }
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
 	@touch $@
 
