@@ -91,7 +91,8 @@ class Table:
 
     def unassign(self, role: str) -> None:
         """Take back a role that a usual header gave. One that was declared stays."""
-        if (header := self.column(role)) and header not in self.declared_columns:
+        declared = [header for name in self.declared.roles for header in self.matching(name)]
+        if (header := self.column(role)) and header not in declared:
             del self.roles[header]
 
     def matching(self, name: str) -> list[str]:

@@ -37,3 +37,9 @@ def test_recovers_the_true_order_of_dot_counts_in_every_condition():
         worths = estimate_rankings(trials).worths.table
         counts = worths.sort_values("log_worth", ascending=False)["item"].map(int).tolist()
         assert counts == sorted(set(map(int, rows["first"])))
+
+
+def test_a_column_that_only_chooses_the_rows_is_not_taken_for_the_item():
+    data = b"condition,first,second,third\nnear,a,b,c\nfar,c,b,a\nnear,b,a,c\n"
+    declared = Declarations(keep_rows={"condition": ("near",)})
+    assert len(read_rankings(data, name="r.csv", declared=declared).responses.trials) == 2
