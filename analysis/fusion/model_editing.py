@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from analysis.stats.perception.estimation import check_identified
 from analysis.stats.perception.model import Model
@@ -55,9 +56,11 @@ def check_model(text: str, attributes: Sequence[str]) -> dict[str, Any]:
     try:
         model = Model(parse_model(text, attributes))
         factors, size = model.indicators, len(model.attributes)
-        check_identified(
-            Structure(model, np.linspace(2, 3, size), np.ones(size)), np.ones((1, size), dtype=bool)
-        )
+        # A page waits for this, and on a busy machine threads make these small matrices far slower.
+        with threadpool_limits(1):
+            check_identified(
+                Structure(model, np.linspace(2, 3, size), np.ones(size)), np.ones((1, size), dtype=bool)
+            )
     except ModelError as error:
         return {"status": error.status, "explanation": str(error), "factors": factors}
     return {"status": "ok", "explanation": None, "factors": factors}
