@@ -1,69 +1,115 @@
 """Find values that lie far outside the rest of their attribute, as codes for no answer and slips do."""
 
+from functools import cached_property
 from itertools import product
 
 import numpy as np
 
 _CODES = {sign * code for sign in (1, -1) for code in (99, 999, 9999, 99999, 998, 997, 888, 777)}
 _CODES |= {-9, -98, -97, -88, -77, -66, -55}
-_MAX_FAR_VALUES = 4
+_SCALE_ENDS = {10, 50, 100, -10, -50, -100}
+_MAX_CODES = 4
 _MANY = 20
 
 
 def far_values(ratings: np.ndarray) -> np.ndarray:
-    """The distinct values at one end of these that a wide gap parts from the rest. Often there are none."""
+    """The distinct values at the ends of these that a gap parts from the rest. Often there are none."""
     values, counts = np.unique(ratings[~np.isnan(ratings)], return_counts=True)
     if len(values) < 2:
         return values[:0]
     gaps = np.diff(values)
     wide = (gaps >= min(2, np.ptp(values) / 3)) | ((values[:-1] < 0) & (values[1:] >= 0))
-    sizes = range(1, min(_MAX_FAR_VALUES, len(gaps)) + 1)
-    low_ends, high_ends = [n for n in sizes if wide[n - 1]], [n for n in sizes if wide[-n]]
-    # With the other end's candidates set aside too, -99 and 99 cannot hide each other.
-    for below, above in sorted(product([0, *low_ends], [0, *high_ends]), key=sum, reverse=True):
-        if not 0 < below + above < len(values):
+    # However many slips there are, they lie beyond the widest gap or beyond the end of a usual scale.
+    cuts = {int(gaps.argmax()) + 1, *np.searchsorted(values, [0, 10.001, 100.001]).tolist()}
+    cuts |= {cut for size in range(1, _MAX_CODES + 1) for cut in (size, len(values) - size)}
+    cuts = {cut for cut in cuts if 0 < cut < len(values) and wide[cut - 1]}
+    # The narrowest rest is tried first, so that far values cannot hide each other.
+    for start, end in sorted(product([0, *cuts], [*cuts, len(values)]), key=lambda ends: ends[1] - ends[0]):
+        if not 0 < end - start < len(values):
             continue
-        end = len(values) - above
-        rest = _Rest(values[below:end], counts[below:end])
-        few = counts.sum() - rest.count <= max(1, counts.sum() / 5)
-        apart = [*range(below), *range(end, len(values))]
-        # Several unremarkable answers are the tail of a slider that most raters keep at one end.
-        tail = len(apart) > 1 and any(10 < value < 97 and value % 11 for value in values[apart])
-        if not tail and all(rest.is_far(values[at], times=counts[at], few=few) for at in apart):
-            return values[apart]
+        rest = _Rest(values[start:end], counts[start:end], int(counts.sum()))
+        sides = (values[:start][::-1], counts[:start][::-1]), (values[end:], counts[end:])
+        if all(rest.is_far_from(*side) for side in sides if len(side[0])):
+            return np.r_[values[:start], values[end:]]
     return values[:0]
 
 
 class _Rest:
-    def __init__(self, values: np.ndarray, counts: np.ndarray) -> None:
+    def __init__(self, values: np.ndarray, counts: np.ndarray, total: int) -> None:
         self.values, self.counts, self.count = values, counts, int(counts.sum())
         self.low, self.high = float(values[0]), float(values[-1])
+        self.span = self.high - self.low
+        self.is_most = total - self.count <= max(1, total / 5)
+        self.is_short_scale = self.low >= -5 and self.high <= 10
 
-    def is_far(self, value: float, *, times: int, few: bool) -> bool:
-        """`few` says that the values set apart are a small share, which a code need not be."""
-        low, high = self.low, self.high
-        gap, span = max(low - value, value - high), high - low
-        if value in _CODES and span and (gap > span or (value < 0 <= low and gap > span / 2)):
+    def is_far_from(self, values: np.ndarray, counts: np.ndarray) -> bool:
+        """`values` lie on one side, the nearest first."""
+        times = int(counts.max())
+        if len(values) <= _MAX_CODES and all(self._is_code(value, times) for value in values):
             return True
-        if value in _CODES and not span:
-            return 0 <= low <= 10 and (value != 99 or self.count >= _MANY)
-        if not few or self.count < 4 or 0 <= value <= 1:
+        if not self.is_most or self.count < 4:
             return False
-        many = self.count >= _MANY
-        if value in (-1, -9) and 0 <= low <= 10 and 75 <= high <= 100:
-            return many  # A slider from 0 to 100.
-        if value in (-1, 9) and gap >= 2:
-            # The points between the scale's last and the code are never used, which chance would not explain.
-            last = self.counts[0 if value < low else -1]
-            skipped = value < 0 or last >= (4 if gap > 2 else 6) or (gap > 2 and times > 1)
-            return many and span >= 3 and skipped and self._is_whole()
-        if -5 <= value <= 10 and (max(-low, high) > 1 or self._is_whole()):
+        if len(values) > 1 and self._is_at_floor() and any(10 < v < 97 and v % 11 for v in values):
+            return False  # The tail of a slider.
+        # 11 beside 1 to 7 is a slip if 34 is.
+        bridged = self.is_short_scale and self._ends_abruptly() and self._gap(values[0]) >= 4
+        return self._is_slip(values[-1 if bridged else 0])
+
+    def _gap(self, value: float) -> float:
+        return max(self.low - value, value - self.high)
+
+    def _is_code(self, value: float, times: int) -> bool:
+        """A code is a whole number, and may be in any share of the cells."""
+        gap, many = self._gap(value), self.count >= _MANY
+        if value % 1 or 0 <= value <= 1:
             return False
-        if many and low >= -5 and high <= 10 and gap > max(span, 4):
+        if not self.span:
+            return value in _CODES and 0 <= self.low <= 10 and (value != 99 or many)
+        if value in _CODES and (gap > self.span or (value < 0 and self.low >= -1 and gap > self.span / 2)):
             return True
-        if 0 <= value <= 100 and low >= 0 and high > 10:
+        if value < 0 <= self.low and many and self._has_no_negative_half(value, times):
+            return True
+        # Answers that are far from all others do not coincide, except at a scale's end.
+        if times > 2 and gap > self.span and not (-5 <= value <= 7 or value in _SCALE_ENDS):
+            return many or (self.is_short_scale and abs(value) > 10)
+        return many and self._skips_points(value, times)
+
+    def _has_no_negative_half(self, value: float, times: int) -> bool:
+        if self.high > 10:
+            usual = value in (-1, -9) and 75 <= self.high <= 100
+            return usual or (times > 2 and value not in _SCALE_ENDS)
+        return self._is_whole and ((self.low >= 1 and self.high >= 5) or (self.high > 5 and times > 5))
+
+    def _skips_points(self, value: float, times: int) -> bool:
+        """Whether the points between the rest and the value are unused, and chance would not explain it."""
+        if not (self.is_short_scale and self._is_whole and self.span >= 3 and value > self.high):
+            return False
+        # As many as there would be if the counts ran smoothly from the last point to the value.
+        expected = np.geomspace(self.counts[-1], times, min(int(self._gap(value)), 4) + 1)[1:-1].sum()
+        return len(self.values) > 3 and expected > (2.4 if value == 9 and self.high in (5, 7) else 7)
+
+    def _is_slip(self, value: float) -> bool:
+        gap, many = self._gap(value), self.count >= _MANY
+        if 0 <= value <= 1 or (-5 <= value <= 10 and (max(-self.low, self.high) > 1 or self._is_whole)):
+            return False
+        if many and self.is_short_scale and gap > max(self.span, 4):
+            return True
+        if 0 <= value <= 100 and self.low >= 0 and self.high > 10:
             return False  # A slider that most raters keep at one end.
-        return span > 0 and gap > span * (3 if self.count >= 8 else 10)
+        if value > self.high > 10 and gap > self.span and self._ends_abruptly():
+            return True
+        return self.span > 0 and gap > self.span * (3 if self.count >= 8 else 10)
 
+    def _is_at_floor(self) -> bool:
+        return self.low < 1 and self._in_upper_half < min(16, self.count / 3)
+
+    def _ends_abruptly(self) -> bool:
+        return self._in_upper_half >= max(12, self.count / 4)
+
+    @cached_property
+    def _in_upper_half(self) -> int:
+        return int(self.counts[self.values > self.low + self.span / 2].sum())
+
+    @cached_property
     def _is_whole(self) -> bool:
         return bool((self.values % 1 == 0).all())

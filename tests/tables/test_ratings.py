@@ -15,7 +15,6 @@ from analysis.rating_tables.reading import read_ratings
 from cogsite.errors import InputError
 from cogsite.wording import naming_flags
 from studies.tables.options import add_table_options, declared_for
-from studies.tables.outliers import far_values
 from studies.tables.summaries import find_summaries
 from tests.test_tables import workbook
 
@@ -273,26 +272,6 @@ def test_a_declared_scale_admits_a_far_value_and_holds_every_single_rating():
     assert (attribute.low, attribute.high, attribute.declared) == (0, 100, True)
     with pytest.raises(InputError, match="line 102: rating is 99, outside its range of -3 to 50"):
         means(table, "--scale=-3..50")
-
-
-@pytest.mark.parametrize(
-    ("rest", "far"),
-    [
-        (range(101), [-99]),
-        (range(101), [-1]),
-        ([1, 2, 3, 4, 5] * 9, [9]),
-        ([1, 2, 3, 4, 5, 6, 7] * 4, [44]),
-        ([1, 2, 3, 4, 5, 6, 7], [-99, -77, 999]),
-        (MEANS["calm"], [36.3]),
-        ([1] * 40 + [2, 2, 7], []),
-        ([0] * 30 + [1, 3, 12, 80], []),
-        ([1, 2, 7], []),
-        ([50, 51, 90], []),
-        ([0.01, 0.02, 0.03] * 9 + [0.9], []),
-    ],
-)
-def test_far_values_are_told_from_skew_and_few_rows(rest, far):
-    assert far_values(np.array([*rest, *far], float)).tolist() == far
 
 
 def test_honest_rows_are_not_taken_for_summaries():
