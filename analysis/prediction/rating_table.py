@@ -21,7 +21,7 @@ from studies.image_names import Corrections, Matches, match_names
 from studies.image_names.matches import PARTED
 from studies.imaging.formats import ALLOWED_FORMATS
 from studies.tables import IGNORE, Declarations, Role, Wanted, header_key, how, is_missing
-from studies.tables.doubts import COUNTS, refuse_ignoring
+from studies.tables.doubts import refuse_ignoring_counts
 from studies.tables.numbers import holds_numbers
 from studies.tables.reading import read
 from studies.tables.table import Table
@@ -107,7 +107,7 @@ def _refuse_pooling(table: Table, files: pd.Series) -> None:
     """Rows of one file are averaged, which is wrong if they differ in what they measure or in weight."""
     if files.is_unique:
         return
-    refuse_ignoring(table, COUNTS, "counts")
+    refuse_ignoring_counts(table)
     if (header := table.column("attribute")) and len(attributes := table.cells[header].unique()) > 1:
         raise InputError(
             f"{table.name} has ratings of {name_some(list(attributes))}, which would be averaged together. "

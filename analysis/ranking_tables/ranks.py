@@ -66,8 +66,8 @@ def _find_ranks(table: Table) -> list[str]:
     numeric = {header: cells for header, cells in samples.items() if holds_numbers(cells)}
     for header, cells in numeric.items():
         numbers = [number for number in map(plain_number, cells) if number is not None]
-        if sum(0 <= number <= len(numeric) for number in numbers) < len(numbers) / 2:
-            table.ignore([header], "holds no ranks")
+        if sum((number == 0 or 1 <= number <= len(numeric)) for number in numbers) < len(numbers) / 2:
+            table.pass_over([header], "holds no ranks")
     return numeric_columns(table, role="ranks", naming="participant", numeric=numeric)
 
 

@@ -9,15 +9,17 @@ from statistics import median
 import numpy as np
 import pandas as pd
 
+from analysis.rating_tables.bookkeeping import leave_out_bookkeeping
 from cogsite.errors import InputError
 from cogsite.wording import name_some
 from studies.tables import Role, Wanted, header_key, how, is_missing
-from studies.tables.doubts import COUNTS, numeric_columns, refuse_ignoring
+from studies.tables.doubts import numeric_columns, refuse_ignoring_counts
+from studies.tables.hints import names_trial_record
 from studies.tables.numbers import holds_numbers, looks_numeric
 from studies.tables.programs import JSPSYCH, PSYCHOPY, QUALTRICS, RATER_HEADERS, ROW_NAMES
 from studies.tables.reading import no_column
 from studies.tables.table import Table
-from studies.tables.text import IMAGE_FILE, header_words
+from studies.tables.text import IMAGE_FILE
 from studies.tables.values import as_number
 
 LONG, ATTRIBUTES, RATERS, IMAGES = "long", "attributes", "raters", "images"
@@ -46,10 +48,6 @@ RATINGS = Wanted(
 # Qualtrics' Loop & Merge puts the number of the loop before the question's name.
 LOOPED = re.compile(r"(\d+)_(.+)")
 
-_BOOKKEEPING = re.compile(
-    r"trial( \w+)?|block( \w+)?|repetition|session|order|(\w+ )*(rt|ms|timestamp|latency|elapsed)"
-    r"|(response|reaction) time"
-)
 _RATER_WORDS = {"rater", "judge", "participant", "subject", "observer", "annotator", "coder", "worker"}
 _RATER_LETTERS = {"p", "pp", "r", "s", "sub", "subj", "vp"}
 _IMAGE_WORDS = {"image", "img", "pic", "picture", "photo", "face", "stim", "stimulus"}
@@ -81,12 +79,13 @@ def _settle_image(table: Table) -> None:
     files = [each for each, own in table.arrays().items() if each not in table.roles and _names_files(own)]
     if header:
         key = header_key(header)
-        other_files = key in ("id", "item") and any(
-            cells[f].nunique() != cells[header].nunique() for f in files
-        )
+        vague, rater = has_vague_image(table), table.column("rater")
+        other_files = vague and any(_differ(cells[header], cells[each]) for each in files)
+        # No image would have a second rater.
+        numbers_ratings = vague and rater and cells[header].is_unique and _has_repeated_names(table)
         # "face" may as well say whether a photograph shows one.
         measured = key == "face" and not table.column("rater") and not cells[header].is_unique
-        if other_files or (measured and holds_numbers(cells[header])):
+        if other_files or numbers_ratings or (measured and holds_numbers(cells[header])):
             table.unassign("image")
     if table.column("image") or table.declared.layout == IMAGES:
         return
@@ -96,6 +95,29 @@ def _settle_image(table: Table) -> None:
         table.assign(first, "image")
     elif len(files) == 1:
         table.assign(files[0], "image")
+
+
+def has_vague_image(table: Table) -> bool:
+    """Whether the images go by a header that raters, questions and row numbers have too."""
+    header = table.column("image")
+    return bool(header and header not in table.declared_columns and header_key(header) in ("id", "item"))
+
+
+def _differ(names: pd.Series, others: pd.Series) -> bool:
+    """Whether they group the rows in different ways."""
+    return bool((pd.factorize(names)[0] != pd.factorize(others)[0]).any())
+
+
+def _has_repeated_names(table: Table) -> bool:
+    columns = table.arrays()
+    return any(
+        _repeats_names(columns[each]) for each in table.undecided() if not holds_numbers(columns[each])
+    )
+
+
+def _repeats_names(cells: np.ndarray) -> bool:
+    counts = list(Counter(filter(None, cells)).values())
+    return len(counts) > 4 and median(counts) > 1
 
 
 def _names_files(cells: np.ndarray) -> bool:
@@ -118,7 +140,7 @@ def settle_layout(table: Table, *, single: bool) -> None:
                 f"has {RATINGS.layouts[RATERS]}{how('layout', RATERS)}."
             )
         table.roles[columns[0]] = "rating"
-        refuse_ignoring(table, COUNTS, "counts")
+        refuse_ignoring_counts(table)
     elif table.layout in (RATERS, IMAGES):
         _name_rows(table, "image" if table.layout == RATERS else "rater")
         _refuse_strangers(table, table.layout)
@@ -144,7 +166,7 @@ def _find_ratings(table: Table, *, single: bool) -> None:
     table.ignore([each for each in table.undecided() if header_key(each) in namers], "a second name")
     trials = table.program in (JSPSYCH, PSYCHOPY) or (rater and image)
     if rater or table.program:
-        kept = [each for each in table.undecided() if _BOOKKEEPING.fullmatch(" ".join(header_words(each)))]
+        kept = [each for each in table.undecided() if names_trial_record(each)]
         table.ignore(kept, "bookkeeping")
     if table.program == PSYCHOPY and any(each.endswith(".response") for each in table.undecided()):
         others = [each for each in table.undecided() if not each.endswith((".response", ".keys"))]
@@ -155,13 +177,14 @@ def _find_ratings(table: Table, *, single: bool) -> None:
         if single and image:
             numeric = _without_constant(table, numeric, image, "the same for all of an image’s rows")
     if image and not table.cells[image].is_unique:
-        refuse_ignoring(table, COUNTS - {"weight"}, "counts")
+        refuse_ignoring_counts(table, weights=False)
     within = [header for header in (image, rater) if header]
     if not numeric_columns(table, role="ratings", naming="image", within=within, numeric=set(numeric)):
         raise InputError(
             f"{table.name} has no column of ratings. Write them as plain numbers, without units, or say what "
             f"each answer in words counts as{how('answer', 'Agree=4')}."
         )
+    leave_out_bookkeeping(table)
 
 
 def _holding_numbers(table: Table) -> list[str]:
@@ -191,7 +214,7 @@ def _without_constant(table: Table, headers: list[str], group: str, why: str) ->
     same = (grid == grid[np.unique(codes, return_index=True)[1]][codes]).all(axis=0)
     if same.all():
         return headers
-    table.ignore([header for header, constant in zip(headers, same, strict=True) if constant], why)
+    table.pass_over([header for header, constant in zip(headers, same, strict=True) if constant], why)
     return [header for header, constant in zip(headers, same, strict=True) if not constant]
 
 
@@ -289,8 +312,7 @@ def _refuse_repeated_names(table: Table) -> None:
         return
     columns = table.arrays()
     for header in table.ignored_for("holds no numbers"):
-        counts = list(Counter(filter(None, columns[header])).values())
-        if len(counts) > 4 and median(counts) > 1:
+        if _repeats_names(columns[header]):
             raise InputError(
                 f"{table.name} has no column named “image”, and “{header}” has names that repeat. Say which "
                 f"column names the images{how('column', f'{header}=image')}. If each row is another image, "

@@ -16,6 +16,7 @@ from analysis.rating_tables.layouts import (
     settle_layout,
     settle_names,
 )
+from analysis.rating_tables.pooling import refuse_pooling
 from analysis.trial_rows import choose_trials, keep_block, reasons_left_out, refuse_empty
 from cogsite.errors import InputError
 from studies.tables import Account, Declarations, how, is_missing
@@ -25,6 +26,7 @@ from studies.tables.reading import read
 from studies.tables.summaries import find_summaries, summary_refusal
 from studies.tables.table import Table
 from studies.tables.values import read_values
+from studies.tables.verdicts import refuse_ignoring_marks
 
 UNNAMED_ATTRIBUTE = "rating"
 UNDECIDED, UNANSWERED = "undecided", "unanswered"
@@ -68,6 +70,9 @@ def read_ratings(
         simulated, excluded = choose_trials(table, readmitting=single)
         settle_layout(table, single=single)
         rows, attributes, scales = _ratings(table)
+        refuse_pooling(table, rows)
+        if rater := table.column("rater"):
+            refuse_ignoring_marks(table, table.cells[rater])
 
         theirs = rows.index.isin(excluded.index[excluded])
         table.leave_out(excluded, "not included")
@@ -89,8 +94,10 @@ def read_ratings(
 
 def _ratings(table: Table) -> tuple[pd.DataFrame, list[str], dict[str, tuple[float, float]]]:
     about, cells = table.by_role(), table.cells[table.columns("rating") or table.columns("ratings")]
-    if table.program == JSPSYCH and (survey := trials.survey_answers(cells.iloc[:, 0])) is not None:
-        cells, table.layout = survey, ATTRIBUTES
+    if table.program == JSPSYCH:
+        survey = trials.survey_answers(cells.iloc[:, 0], about.get("attribute"))
+        if survey is not None:
+            about, cells, table.layout = about.drop(columns="attribute", errors="ignore"), survey, ATTRIBUTES
     trials.refuse_mixed_screens(table, cells)
     by_column = _named_by_headers(table, list(cells.columns))
     if "attribute" in about and (about["attribute"] != "").any():

@@ -10,11 +10,11 @@ from cogsite.errors import InputError
 from cogsite.wording import name_some
 from studies.tables import how, is_missing
 from studies.tables.programs import JSPSYCH, PSYCHOPY
+from studies.tables.prompts import image_in
 from studies.tables.table import Table
 from studies.tables.text import IMAGE_FILE
 
 _TAG = re.compile(r"<(?:p|div|img|h[1-6])[ >]")
-_IMAGE_TAG = re.compile(r"""<img\b[^<>]{0,500}?\bsrc\s*=\s*["']?([^"'<>]+?)["'>]""", re.IGNORECASE)
 
 
 def keep_image_trials(table: Table) -> None:
@@ -27,7 +27,7 @@ def keep_image_trials(table: Table) -> None:
         table.program = JSPSYCH
     if table.program not in (JSPSYCH, PSYCHOPY):
         return
-    names = {cell: _image_in(cell) for cell in stimuli}
+    names = {cell: image_in(cell) for cell in stimuli}
     table.cells = table.cells.assign(**{image: table.cells[image].map(names).astype(object)})
     files = table.program == JSPSYCH and any(map(IMAGE_FILE.search, names.values()))
     shown = table.where(image, IMAGE_FILE.search if files else lambda c: not is_missing(c) and c[0] != "<")
@@ -35,13 +35,11 @@ def keep_image_trials(table: Table) -> None:
         table.leave_out(~shown, "showed no image")
 
 
-def _image_in(cell: str) -> str:
-    sources = _IMAGE_TAG.findall(cell)
-    return sources[0] if len(sources) == 1 else cell
+def survey_answers(cells: pd.Series, attributes: pd.Series | None) -> pd.DataFrame | None:
+    """jsPsych's survey screens answer with {"beauty": 3, "calm": 5}. None if these cells are not such.
 
-
-def survey_answers(cells: pd.Series) -> pd.DataFrame | None:
-    """jsPsych's survey screens answer with {"beauty": 3, "calm": 5}. None if these cells are not such."""
+    Where the rows name `attributes`, those come before the questions' names.
+    """
     answers = {}
     for cell in cells.unique():
         if cell.startswith("{"):
@@ -50,6 +48,11 @@ def survey_answers(cells: pd.Series) -> pd.DataFrame | None:
         if cell not in answers and not is_missing(cell):
             return None
     rows = [answers.get(cell, {}) for cell in cells]
+    if attributes is not None:
+        rows = [
+            {f"{name} {key}".strip() if len(row) > 1 else name or key: value for key, value in row.items()}
+            for name, row in zip(attributes, rows, strict=True)
+        ]
     return pd.DataFrame(rows, cells.index, dtype=object).fillna("") if any(rows) else None
 
 

@@ -1,82 +1,38 @@
 """Columns that would change a result if they were taken for what they are not."""
 
-import re
 from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
 
 from cogsite.errors import InputError
-from cogsite.wording import name_some
 from studies.tables.declarations import how
+from studies.tables.hints import names_counts
 from studies.tables.numbers import holds_numbers, looks_numeric
 from studies.tables.programs import ROW_NAMES
 from studies.tables.table import Table
-from studies.tables.text import header_key, header_words, is_missing
+from studies.tables.text import header_words
 
-COUNTS = {"count", "counts", "n", "freq", "frequency", "times", "votes", "voters", "weight", "weights"}
 ROW_NUMBERS = "row numbers"
 
-_VERDICT_HEADER = re.compile(
-    r"status|reject\w*|exclu\w*|includ\w*|approv\w*|accepted|(in)?valid|pass(ed)?|fail(ed)?|attention|attn|catch"
-    r"|drop(ped)?|discard\w*|removed?|omit|keep|usable|outlier|flag(ged)?|finished|(in)?completed?|practice|bot"
-)
-_VERDICT = re.compile(
-    r"rejected|excluded?|returned|timedout|failed|fail|invalid|withdrawn|incomplete|practice|preview"
-    r"|attentioncheck|catch(trial)?"
-)
-_KNOWN_STATUSES = {"approved", "awaitingreview", "submitted", "complete", "completed", "finished", "ok"}
-_KNOWN_STATUSES |= {"excluded", "surplus", "inprogress", "droppedout", "screenedout"}
 _ID_WORDS = {"id", "no", "nr", "num", "number", "index", "idx", "code", "row"}
-_MAX_VERDICTS = 8
 # Numbers that never coincide, where chance would have this many pairs do so, are labels.
 _EXPECTED_COINCIDENCES = 8
 
 
-def refuse_ignoring(table: Table, words: Collection[str], what: str, *, role: str | None = None) -> None:
-    """Refuse a column with no role whose header has one of `words`. `role` is the one it might play."""
-    for header in table.undecided():
-        named = header_words(header)
-        if named and named[-1] in words and table.cells[header].nunique() > 1:
+def refuse_ignoring_counts(table: Table, *, role: str | None = None, weights: bool = True) -> None:
+    """Refuse an unused column that is named as counts, or as weights. `role` is the one it might play."""
+    for header in table.unexplained():
+        last = header_words(header)[-1:]
+        named = (
+            names_counts(header) or last == ["n"] or last == ["weights"] or (weights and last == ["weight"])
+        )
+        if named and table.cells[header].nunique() > 1:
             use = f"Give it its role{how('column', f'{header}={role}')}" if role else "Give each answer a row"
             raise InputError(
-                f"{table.name}: the column “{header}” seems to hold {what}, which would be ignored. "
+                f"{table.name}: the column “{header}” seems to hold counts, which would be ignored. "
                 f"{use}, or leave the column out{how('ignore', header)}."
             )
-
-
-def refuse_ignoring_verdicts(table: Table) -> None:
-    """Refuse a column that seems to say which rows count, unless the researcher has declared it."""
-    status = None if table.column("included") else table.column("status")
-    columns = table.arrays()
-    for header in [*table.undecided(), *filter(None, [status])]:
-        # In cogsite's own exports, "passed" is about the checks, which are no main trials.
-        if header in table.declared_columns or (header == "passed" and table.column("trial_kind")):
-            continue
-        values = list(dict.fromkeys(columns[header]))
-        if not 1 < len(values) <= _MAX_VERDICTS:
-            continue
-        filled = [value for value in values if not is_missing(value)]
-        if holds_numbers(values):
-            # A rated attribute may well be called "status" or "attention".
-            doubtful = len(filled) <= 2 and {*map(header_key, filled)} <= {"0", "1", "00", "10"}
-            doubtful = doubtful and _names_verdict(header)
-        elif header == status:
-            doubtful = not set(map(header_key, values)) <= _KNOWN_STATUSES
-        else:
-            doubtful = _names_verdict(header) or any(
-                _VERDICT.fullmatch(header_key(value)) for value in values
-            )
-        if doubtful and filled:
-            raise InputError(
-                f"{table.name}: the column “{header}” seems to say which rows count, with "
-                f"{name_some(filled)}. Name the rows to use{how('keep_rows', f'{header}=VALUE')} or to leave "
-                f"out{how('drop_rows', f'{header}=VALUE')}. If all count, ignore it{how('ignore', header)}."
-            )
-
-
-def _names_verdict(header: str) -> bool:
-    return any(map(_VERDICT_HEADER.fullmatch, header_words(header)))
 
 
 def numeric_columns(
@@ -100,7 +56,7 @@ def numeric_columns(
             continue
         written = table.written[header]
         if not (holds_numbers(cells) if numeric is None else header in numeric):
-            table.ignore([header], "holds no numbers")
+            table.pass_over([header], "holds no numbers")
             continue
         # pandas writes whole numbers as 1.0 once their column has had a gap.
         if len(cells) and cells[0].endswith(".0"):

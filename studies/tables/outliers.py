@@ -47,7 +47,8 @@ class _Rest:
         times = int(counts.max())
         if len(values) <= _MAX_CODES and all(self._is_code(value, times) for value in values):
             return True
-        if not self.is_most or self.count < 4:
+        # Beyond 100 there is no usual scale, and a second cluster of measurements is no slip.
+        if not self.is_most or self.count < 4 or (len(values) > _MAX_CODES and self.high > 100):
             return False
         if len(values) > 1 and self._is_at_floor() and any(10 < v < 97 and v % 11 for v in values):
             return False  # The tail of a slider.
@@ -70,7 +71,11 @@ class _Rest:
         if value < 0 <= self.low and many and self._has_no_negative_half(value, times):
             return True
         # Answers that are far from all others do not coincide, except at a scale's end.
-        if times > 2 and gap > self.span and not (-5 <= value <= 7 or value in _SCALE_ENDS):
+        if (
+            times > 2
+            and gap > max(self.span, self.high / 2)
+            and not (-5 <= value <= 7 or value in _SCALE_ENDS)
+        ):
             return many or (self.is_short_scale and abs(value) > 10)
         return many and self._skips_points(value, times)
 
@@ -96,7 +101,9 @@ class _Rest:
             return True
         if 0 <= value <= 100 and self.low >= 0 and self.high > 10:
             return False  # A slider that most raters keep at one end.
-        if value > self.high > 10 and gap > self.span and self._ends_abruptly():
+        if self.high > 1 and 10 < value < 97 and value % 11 and self._is_at_floor():
+            return False  # The same, with too few rows to tell.
+        if 10 < self.high <= 100 < value and gap > max(self.span, self.high / 2) and self._ends_abruptly():
             return True
         return self.span > 0 and gap > self.span * (3 if self.count >= 8 else 10)
 

@@ -5,10 +5,11 @@ from cogsite.wording import name_some
 from studies.tables import programs
 from studies.tables.account import Account, Refusal
 from studies.tables.declarations import Declarations, how
-from studies.tables.doubts import refuse_ignoring_verdicts
 from studies.tables.finding import find_table
+from studies.tables.prompts import add_prompts
 from studies.tables.table import Table
 from studies.tables.text import header_key
+from studies.tables.verdicts import refuse_ignoring_verdicts
 from studies.tables.wanted import IGNORE, Wanted
 
 
@@ -25,6 +26,8 @@ def read(data: bytes, *, name: str, wanted: Wanted, declared: Declarations | Non
             known = f"Choose from {name_some(list(wanted.layouts), 8)}" if wanted.layouts else "Give none"
             raise InputError(f"This kind of table has no layout “{declared.layout}”. {known}.")
         programs.leave_out_header_rows(table)
+        if wanted.answers:
+            add_prompts(table)
         _assign_declared(table)
         _assign_usual(table)
         _choose_rows(table)

@@ -1,9 +1,7 @@
 """Find rows that are the totals, averages or spreads of other rows. Their arithmetic gives them away."""
 
-import re
-import warnings
-from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -11,26 +9,69 @@ import pandas as pd
 from cogsite.errors import InputError
 from studies.tables.account import spans
 from studies.tables.declarations import how
+from studies.tables.numbers import holds_numbers
+from studies.tables.row_labels import odd_labels, strays
+from studies.tables.summarised import MAX_DECIMALS, Summarised, decimals_of
 from studies.tables.table import Table
-from studies.tables.text import IMAGE_FILE, header_key
+from studies.tables.text import header_key
 
 _LAST_ROWS, _FIRST_ROWS, _MAX_ODD_ROWS = 8, 3, 40
-_MAX_DECIMALS = 6
 # How likely an honest row may be to match by chance. A label unlike the others is evidence too, and more
 # so at the table's end.
 _CHANCE, _CHANCE_IF_LAST, _CHANCE_IF_ODD, _CHANCE_IF_ODD_AT_END = 5e-5, 1e-3, 2e-3, 0.3
+_CHANCE_IF_ABOVE_SUMMARY = 0.01
 # With one column and a few rows, arithmetic alone proves little.
-_PLAIN_WORDS = {"total", "totals", "grandtotal", "sum", "mean", "average", "median", "sd"}
+_PLAIN_WORDS = {
+    "total",
+    "totals",
+    "grandtotal",
+    "sum",
+    "mean",
+    "average",
+    "median",
+    "sd",
+    "min",
+    "max",
+    "range",
+}
+_MAX_GROUPS, _MAX_GROUPINGS = 8, 5
 
 
 def refuse_summary_rows(table: Table, numbers: pd.DataFrame, labels: pd.Series | None) -> None:
     """`numbers` and `labels` are by line."""
     kept = numbers.index[~table.on_lines(table.declared.keep_lines).reindex(numbers.index, fill_value=False)]
     names = [""] * len(numbers) if labels is None else labels[numbers.index].tolist()
-    found = find_summaries(numbers.to_numpy(), names)
+    values = numbers.to_numpy()
+    found = find_summaries(values, names, _groupings(table, numbers.index))
+    if not table.column("participant_kind"):
+        found = dict.fromkeys(_out_of_place(values, names), "") | found
     if found := {at: what for at, what in found.items() if numbers.index[at] in kept}:
         first = min(found)
         raise summary_refusal(table, names[first], found[first], numbers.index[sorted(found)])
+
+
+def _groupings(table: Table, lines: pd.Index) -> list[np.ndarray]:
+    """The unused columns of text that sort the rows into a few kinds."""
+    columns, at = table.arrays(), table.cells.index.get_indexer(lines)
+    texts = (columns[header][at] for header in table.unexplained() if not holds_numbers(columns[header]))
+    kinds = (codes for codes, names in map(pd.factorize, texts) if 1 < len(names) <= _MAX_GROUPS + 1)
+    return list(islice(kinds, _MAX_GROUPINGS))
+
+
+def _out_of_place(values: np.ndarray, labels: Sequence[str]) -> list[int]:
+    """Rows that no arithmetic explains, but that are labelled or rounded unlike all the others."""
+    # Small whole numbers are ordinary answers.
+    found = np.flatnonzero(strays(labels) & (values % 1 > 0).any(axis=1)).tolist()
+    if len(found) > _MAX_ODD_ROWS:
+        return []
+    for size in range(1, min(_LAST_ROWS, len(values) // 5) + 1):
+        others, last = values[:-size], values[-size:]
+        if others.size >= 20 and (decimals := decimals_of(others)) < MAX_DECIMALS - 1:
+            # One mean in a column may end in .125 where the others end in .25.
+            finer = last.round(decimals + (values.shape[1] == 1)) != last
+            if ((finer & ~np.isnan(last)).mean(axis=1) > 0.5).all():
+                return [*found, *range(len(others), len(values))]
+    return found
 
 
 def summary_refusal(table: Table, label: str, what: str, lines: pd.Index) -> InputError:
@@ -42,26 +83,46 @@ def summary_refusal(table: Table, label: str, what: str, lines: pd.Index) -> Inp
     )
 
 
-def find_summaries(values: np.ndarray, labels: Sequence[str]) -> dict[int, str]:
-    """From the position of each row that summarises others to the name of its statistic."""
-    odd = _odd_labels(labels)
+def find_summaries(
+    values: np.ndarray, labels: Sequence[str], groupings: Sequence[np.ndarray] = ()
+) -> dict[int, str]:
+    """From the position of each row that summarises others to the name of its statistic.
+
+    Each of `groupings` gives every row the number of a group, which may have a summary of its own.
+    """
+    odd = odd_labels(labels)
     at_end = np.logical_and.accumulate(odd) | np.logical_and.accumulate(odd[::-1])[::-1]
     last = np.arange(len(values)) == len(values) - 1
     chance = np.select([at_end, odd, last], [_CHANCE_IF_ODD_AT_END, _CHANCE_IF_ODD, _CHANCE_IF_LAST], _CHANCE)
+    # Small whole numbers are ordinary answers, whatever else they equal.
+    unusual = odd | ((values % 1 > 0) | (values > 10)).any(axis=1)
     for suspects, body in _suspects(len(values), odd):
-        # Small whole numbers are ordinary answers, whatever else they equal.
-        rows = [at for at in suspects if odd[at] or ((values[at] % 1 > 0) | (values[at] > 10)).any()]
-        if not rows or len(others := values[body]) < 2:
+        rows = [at for at in suspects if unusual[at]]
+        if not rows or len(values[body]) < 2:
             continue
-        statistics = _statistics(others)
-        if any(_match(values[at], others, statistics, chance[at]) for at in rows):
+        others = Summarised(values[body])
+        if any(others.match(values[at], chance[at], hinted=odd[at]) for at in rows):
             # Beside one summary, far less proves another.
-            found = {at: _match(values[at], others, statistics, _CHANCE_IF_ODD_AT_END) for at in rows}
+            found = {at: others.match(values[at], _CHANCE_IF_ODD_AT_END, hinted=True) for at in rows}
             first = min(at for at in rows if found[at])
-            return {at: what or "" for at, what in found.items() if what or (at > first and at_end[at])}
+            kept = {at: what or "" for at, what in found.items() if what or (at > first and at_end[at])}
+            return _summaries_above(values, first) | kept
+        groups = [each[body] for each in groupings]
+        if 1 < len(rows) == len(suspects) <= _MAX_GROUPS and others.has_means(values[rows], groups, _CHANCE):
+            return dict.fromkeys(rows, "averages of a group")
     if len(labels) > 1 and header_key(labels[-1]) in _PLAIN_WORDS and labels[-1] not in labels[:-1]:
         return {len(labels) - 1: ""}
     return {}
+
+
+def _summaries_above(values: np.ndarray, first: int) -> dict[int, str]:
+    """A row of spreads is nearly right even if the row of averages above it is taken for data."""
+    found = {}
+    for at in range(first - 1, max(first - _LAST_ROWS, 2), -1):
+        if not (what := Summarised(values[:at]).match(values[at], _CHANCE_IF_ABOVE_SUMMARY, hinted=False)):
+            break
+        found[at] = what
+    return found
 
 
 def _suspects(count: int, odd: np.ndarray) -> Iterator[tuple[Sequence[int], np.ndarray | slice]]:
@@ -76,61 +137,3 @@ def _suspects(count: int, odd: np.ndarray) -> Iterator[tuple[Sequence[int], np.n
         yield range(count - size, count), slice(count - size)
     for size in range(1, min(_FIRST_ROWS, count // 2) + 1):
         yield range(size), slice(size, None)
-
-
-def _odd_labels(labels: Sequence[str]) -> np.ndarray:
-    """Those that lack the digits, the file extension or any text, where most labels have them."""
-    codes, distinct = pd.factorize(np.array(labels, dtype=object))
-    shapes = [(bool(text), bool(re.search(r"\d", text)), bool(IMAGE_FILE.search(text))) for text in distinct]
-    tally: Counter[tuple[bool, ...]] = Counter()
-    for shape, count in zip(shapes, np.bincount(codes), strict=True):
-        tally[shape] += count
-    usual = max(tally, key=tally.__getitem__, default=())
-    lacking = [
-        not shape[2] and any(has and not own for has, own in zip(usual, shape, strict=True))
-        for shape in shapes
-    ]
-    return np.array(lacking, bool)[codes]
-
-
-def _statistics(others: np.ndarray) -> dict[str, np.ndarray]:
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        count, variance = (~np.isnan(others)).sum(axis=0), np.nanvar(others, axis=0, ddof=1)
-        ordered, columns = np.sort(others, axis=0), np.arange(others.shape[1])
-        return {
-            "averages": np.nanmean(others, axis=0),
-            "sums": np.nansum(others, axis=0),
-            "standard deviations": np.sqrt(variance),
-            "spreads": np.sqrt(variance * (count - 1) / count),
-            "variances": variance,
-            "standard errors": np.sqrt(variance / count),
-            "counts": count,
-            "medians": (ordered[(count - 1) // 2, columns] + ordered[count // 2, columns]) / 2,
-            "lowest values": ordered[0],
-            "highest values": ordered[count - 1, columns],
-        }
-
-
-def _match(
-    row: np.ndarray, others: np.ndarray, statistics: dict[str, np.ndarray], chance: float
-) -> str | None:
-    filled = ~np.isnan(row)
-    if not filled.any():
-        return None
-    cells = row[filled]
-    decimals = next((d for d in range(_MAX_DECIMALS) if (cells.round(d) == cells).all()), _MAX_DECIMALS)
-    step = 10.0**-decimals
-    for what, values in statistics.items():
-        if not (np.abs(values[filled] - cells) <= step * 0.51).all():
-            continue
-        low, high = statistics["lowest values"][filled], statistics["highest values"][filled]
-        shares = (others[:, filled] == cells).sum(axis=0) / statistics["counts"][filled].clip(1)
-        spread = np.maximum(high - low, np.abs(cells - (low + high) / 2)).clip(step)
-        chances = np.maximum(shares, 2 * step / spread).clip(max=1)
-        # Someone who always gives the middle answer matches the averages in every column.
-        ordinary = (shares > 0.05) & (len(others) > 20) | (cells % 1 == 0) & (abs(cells) <= high + 10)
-        if chance <= _CHANCE_IF_LAST or len(cells) == 1:
-            chances[ordinary] = 1
-        if chances.prod() < chance:
-            return what
-    return None

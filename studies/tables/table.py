@@ -1,7 +1,7 @@
 """A table while it is being read. It keeps the account of all that a reader does to it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from types import TracebackType
@@ -38,6 +38,7 @@ class Table:
         self.headers_are_personal = False
         self._found = found
         self._why_ignored: dict[str, str] = {}
+        self._passed_over: set[str] = set()
         self._left_out: dict[str, pd.Index] = {}
         self._spellings = Counter(map(clean_header, written))
         later = cells.iloc[ROWS_AT_EACH_END:]
@@ -85,6 +86,27 @@ class Table:
     def ignore(self, headers: Iterable[str], why: str) -> None:
         for header in headers:
             self.roles[header], self._why_ignored[header] = IGNORE, why
+
+    def pass_over(self, headers: Collection[str], why: str) -> None:
+        """Ignore columns for what they are not, which leaves open what they are."""
+        self.ignore(headers, why)
+        self._passed_over.update(headers)
+
+    def unexplained(self) -> list[str]:
+        """The headers of the columns that are undecided or were passed over."""
+        return [
+            header
+            for header in self.written
+            if header not in self.roles or (header in self._passed_over and self.roles[header] == IGNORE)
+        ]
+
+    def add_column(self, header: str, cells: pd.Series) -> None:
+        """One that is derived from the file's. `cells` is by line."""
+        self.written[header] = header
+        self.cells, *self._ends = (
+            rows.assign(**{header: cells.reindex(rows.index, fill_value="").astype(object)})
+            for rows in (self.cells, *self._ends)
+        )
 
     def ignored_for(self, why: str) -> list[str]:
         return [header for header, its in self._why_ignored.items() if its == why]

@@ -1,0 +1,65 @@
+"""An image's rows are averaged, which is wrong if an unused column tells them apart."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.rating_tables.layouts import ATTRIBUTES, LONG, has_vague_image
+from cogsite.errors import InputError
+from cogsite.wording import name_some
+from studies.tables import how
+from studies.tables.hints import names_times, names_trial_record
+from studies.tables.numbers import holds_numbers
+from studies.tables.prompts import PROMPT
+from studies.tables.table import Table
+from studies.tables.text import header_words
+
+_KEYS = ("image", "rater", "attribute", "set", "condition")
+
+
+def refuse_pooling(table: Table, rows: pd.DataFrame) -> None:
+    """`rows` are the ratings, by line."""
+    if table.layout not in (LONG, ATTRIBUTES) or "image" not in rows or table.column("participant_kind"):
+        return
+    vague, unnamed = has_vague_image(table), not table.column("attribute")
+    # Without raters, what crosses the images of a table with several attributes is taken for them.
+    averaged_rightly = "rater" not in rows and not vague and rows["attribute"].nunique() > 1
+    columns, at = table.arrays(), table.cells.index.get_indexer(rows.index)
+    texts = [header for header in table.unexplained() if not holds_numbers(columns[header])]
+    if not texts:
+        return
+    groups = rows.groupby([role for role in _KEYS if role in rows], sort=False).ngroup().to_numpy()
+    images, attributes = (pd.factorize(rows[role])[0] for role in ("image", "attribute"))
+    for header in texts:
+        labels, names = pd.factorize(columns[header][at])
+        if header_words(header)[:1] == [PROMPT] and unnamed:
+            # A caption goes with one image, and a question with several.
+            pooled = _pairs(attributes, labels) > attributes.max() + 1 and _pairs(images, labels) > len(names)
+        else:
+            known = averaged_rightly or names_trial_record(header) or names_times(header)
+            pooled = not known and _crosses(groups, labels, names)
+        if pooled:
+            raise _refusal(table, header, list(names), vague=vague)
+
+
+def _pairs(codes: np.ndarray, others: np.ndarray) -> int:
+    return len(pd.unique(codes * (others.max() + 1) + others))
+
+
+def _crosses(groups: np.ndarray, labels: np.ndarray, names: np.ndarray) -> bool:
+    """Whether labels that recur split most of the groups that have several rows. Comments are sparse."""
+    several = int((np.bincount(groups) > 1).sum())
+    filled = (names != "")[labels]
+    if several < 2 or filled.mean() < 0.5 or len(names) > len(labels) / 2:
+        return False
+    return _pairs(groups, labels) - (groups.max() + 1) > several / 2
+
+
+def _refusal(table: Table, header: str, labels: list[str], *, vague: bool) -> InputError:
+    free = [role for role in ("image", "attribute", "rater") if not table.column(role)]
+    ways = [f"the {role}s{how('column', f'{header}={role}')}" for role in (["image"] if vague else []) + free]
+    use = f"Say whether it names {' or '.join(ways)}, or choose" if ways else "Choose"
+    return InputError(
+        f"{table.name}: the column “{header}” tells apart ratings that would be averaged for each "
+        f"“{table.column('image')}”, with {name_some([label[:40] for label in labels], 3)}. {use} the rows "
+        f"to use{how('keep_rows', f'{header}=VALUE')}. To average them, ignore it{how('ignore', header)}."
+    )

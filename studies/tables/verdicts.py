@@ -1,0 +1,102 @@
+"""Columns that seem to say which rows count."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from cogsite.errors import InputError
+from cogsite.wording import name_some
+from studies.tables.declarations import how
+from studies.tables.hints import names_background
+from studies.tables.numbers import holds_numbers, plain_number
+from studies.tables.table import Table
+from studies.tables.text import header_key, header_words, is_missing
+
+_VERDICT_HEADER = re.compile(
+    r"status|reject\w*|exclu\w*|includ\w*|approv\w*|accepted|(in)?valid|pass(ed)?|fail(ed)?|attention|attn|catch"
+    r"|drop(ped)?|discard\w*|removed?|omit|keep|usable|outlier|flag(ged)?|finished|(in)?completed?|practice|bot"
+    r"|aus(ge)?schl\w+"
+)
+_SPSS_FILTER = "filter_$"
+_VERDICT = re.compile(
+    r"rejected|excluded?|returned|timedout|failed|fail|invalid|withdrawn|incomplete|practice|preview"
+    r"|attentioncheck|catch(trial)?"
+)
+_KNOWN_STATUSES = {"approved", "awaitingreview", "submitted", "complete", "completed", "finished", "ok"}
+_KNOWN_STATUSES |= {"excluded", "surplus", "inprogress", "droppedout", "screenedout"}
+_MAX_VERDICTS = 8
+# One of any pair gives it away. The second line is Excel's TRUE.
+_YES_OR_NO = re.compile(
+    r"yes|no|y|ja|nein|nee|nej|oui|non|sí|si|sim|tak|да|是|はい|ok|selected"
+    r"|true|wahr|vrai|verdadero|verdadeiro|vero|waar|sant|prawda|истина"
+)
+_OWN_RECORD = {"passed", "resumed", "focus_losses", "exposure_interrupted"}
+
+
+def refuse_ignoring_verdicts(table: Table) -> None:
+    """Refuse a column whose header or words are a verdict, unless the researcher has declared it."""
+    status = None if table.column("included") else table.column("status")
+    columns = table.arrays()
+    for header in [*table.undecided(), *filter(None, [status])]:
+        if header in table.declared_columns or _is_own_record(table, header):
+            continue
+        values = list(dict.fromkeys(columns[header]))
+        if not 1 < len(values) <= _MAX_VERDICTS:
+            continue
+        filled = [value for value in values if not is_missing(value)]
+        if holds_numbers(values):
+            # A rated attribute may well be called "status" or "attention".
+            doubtful = (
+                len(filled) <= 2 and {*map(plain_number, filled)} <= {0, 1, 2} and _names_verdict(header)
+            )
+        elif header == status:
+            doubtful = not set(map(header_key, values)) <= _KNOWN_STATUSES
+        else:
+            doubtful = _names_verdict(header) or any(
+                _VERDICT.fullmatch(header_key(value)) for value in values
+            )
+        if doubtful and filled:
+            raise _refusal(table, header, filled)
+
+
+def refuse_ignoring_marks(table: Table, raters: pd.Series) -> None:
+    """Under any header, an unused yes or no about each rater may exclude some. `raters` is by line."""
+    codes, names = pd.factorize(raters[table.cells.index])
+    firsts, columns = np.unique(codes, return_index=True)[1], table.arrays()
+    for header in table.unexplained():
+        cells = columns[header]
+        if names_background(header) or _is_own_record(table, header) or (cells != cells[firsts][codes]).any():
+            continue
+        values, counts = np.unique(cells[firsts], return_counts=True)
+        # With a row for each rater it is as likely an answer, unless it sets only a few apart.
+        if not 1 < len(values) <= 3 or (len(names) == len(codes) and counts.max() < 2 * len(codes) / 3):
+            continue
+        filled = [value for value in values if not is_missing(value)]
+        if _are_marks(filled):
+            raise _refusal(table, header, filled)
+
+
+def _are_marks(filled: list[str]) -> bool:
+    """A mark beside empty cells, 0 and 1, or yes and no."""
+    if len(filled) == 1:
+        return filled[0].isalpha() or plain_number(filled[0]) == 1
+    in_words = any(_YES_OR_NO.fullmatch(value.casefold()) for value in filled)
+    return len(filled) == 2 and (in_words or {*map(plain_number, filled)} == {0, 1})
+
+
+def _is_own_record(table: Table, header: str) -> bool:
+    """In cogsite's own exports, "passed" is about the checks, which are no main trials."""
+    return header in _OWN_RECORD and bool(table.column("trial_kind"))
+
+
+def _names_verdict(header: str) -> bool:
+    return header.lower() == _SPSS_FILTER or any(map(_VERDICT_HEADER.fullmatch, header_words(header)))
+
+
+def _refusal(table: Table, header: str, values: list[str]) -> InputError:
+    return InputError(
+        f"{table.name}: the column “{header}” seems to say which rows count, with "
+        f"{name_some(values)}. Name the rows to use{how('keep_rows', f'{header}=VALUE')} or to leave "
+        f"out{how('drop_rows', f'{header}=VALUE')}. If all count, ignore it{how('ignore', header)}."
+    )
