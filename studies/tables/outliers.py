@@ -76,7 +76,7 @@ class _Rest:
             and gap > max(self.span, self.high / 2)
             and not (-5 <= value <= 7 or value in _SCALE_ENDS)
         ):
-            return many or (self.is_short_scale and abs(value) > 10)
+            return (many and self.high <= 100) or (self.is_short_scale and abs(value) > 10)
         return many and self._skips_points(value, times)
 
     def _has_no_negative_half(self, value: float, times: int) -> bool:

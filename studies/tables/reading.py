@@ -7,7 +7,7 @@ from studies.tables.account import Account, Refusal
 from studies.tables.declarations import Declarations, how
 from studies.tables.finding import find_table
 from studies.tables.prompts import add_prompts
-from studies.tables.table import Table
+from studies.tables.table import CHOOSES_ROWS, Table
 from studies.tables.text import header_key
 from studies.tables.verdicts import refuse_ignoring_verdicts
 from studies.tables.wanted import IGNORE, Wanted
@@ -43,6 +43,7 @@ def _assign_declared(table: Table) -> None:
     for name, role in sorted(table.declared.roles.items(), key=lambda entry: "*" not in entry[0]):
         headers = table.matching(name)
         table.declared_columns.update(headers)
+        table.declared_roles.update(headers)
         if role == IGNORE:
             table.ignore(headers, "as declared")
         elif table.wanted.role(role):
@@ -84,7 +85,7 @@ def _choose_rows(table: Table) -> None:
             header = table.matching(name)[0]
             table.declared_columns.add(header)
             if header not in table.roles:
-                table.ignore([header], "chooses the rows")
+                table.ignore([header], CHOOSES_ROWS)
             cells = everything[header].str.casefold()
             present = set(cells)
             if absent := [value for value in values if value.casefold() not in present]:

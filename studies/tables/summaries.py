@@ -1,5 +1,6 @@
-"""Find rows that are the totals, averages or spreads of other rows. Their arithmetic gives them away."""
+"""Find rows that are the totals, averages or spreads of other rows. Arithmetic or labels give them away."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
@@ -21,19 +22,7 @@ _LAST_ROWS, _FIRST_ROWS, _MAX_ODD_ROWS = 8, 3, 40
 _CHANCE, _CHANCE_IF_LAST, _CHANCE_IF_ODD, _CHANCE_IF_ODD_AT_END = 5e-5, 1e-3, 2e-3, 0.3
 _CHANCE_IF_ABOVE_SUMMARY = 0.01
 # With one column and a few rows, arithmetic alone proves little.
-_PLAIN_WORDS = {
-    "total",
-    "totals",
-    "grandtotal",
-    "sum",
-    "mean",
-    "average",
-    "median",
-    "sd",
-    "min",
-    "max",
-    "range",
-}
+_PLAIN_WORDS = re.compile(r"(grand)?totals?|sum|mean|average|median|sd|min|max|range")
 _MAX_GROUPS, _MAX_GROUPINGS = 8, 5
 
 
@@ -43,11 +32,9 @@ def refuse_summary_rows(table: Table, numbers: pd.DataFrame, labels: pd.Series |
     names = [""] * len(numbers) if labels is None else labels[numbers.index].tolist()
     values = numbers.to_numpy()
     found = find_summaries(values, names, _groupings(table, numbers.index))
-    if not table.column("participant_kind"):
-        found = dict.fromkeys(_out_of_place(values, names), "") | found
-    if found := {at: what for at, what in found.items() if numbers.index[at] in kept}:
-        first = min(found)
-        raise summary_refusal(table, names[first], found[first], numbers.index[sorted(found)])
+    unlike = [] if table.column("participant_kind") else _out_of_place(values, names)
+    if rows := sorted(at for at in {*found, *unlike} if numbers.index[at] in kept):
+        raise summary_refusal(table, names[rows[0]], found.get(rows[0], ""), numbers.index[rows])
 
 
 def _groupings(table: Table, lines: pd.Index) -> list[np.ndarray]:
@@ -76,9 +63,10 @@ def _out_of_place(values: np.ndarray, labels: Sequence[str]) -> list[int]:
 
 def summary_refusal(table: Table, label: str, what: str, lines: pd.Index) -> InputError:
     listed = spans(lines, limit=_MAX_ODD_ROWS).removesuffix(" and more")
+    why = f"it holds the {what} of other rows" if what else "its name or its decimals are unlike the others"
     return InputError(
-        f"{table.name}, line {lines[0]}: {f'“{label}”' if label else 'this row'} looks like a summary"
-        f"{what and f', as it holds the {what}'} of other rows. Leave such rows out"
+        f"{table.name}, line {lines[0]}: {f'“{label}”' if label else 'this row'} looks like a summary, "
+        f"as {why}. Leave such rows out"
         f"{how('drop_lines', listed)}, or say that they are data{how('keep_lines', listed)}."
     )
 
@@ -110,7 +98,7 @@ def find_summaries(
         groups = [each[body] for each in groupings]
         if 1 < len(rows) == len(suspects) <= _MAX_GROUPS and others.has_means(values[rows], groups, _CHANCE):
             return dict.fromkeys(rows, "averages of a group")
-    if len(labels) > 1 and header_key(labels[-1]) in _PLAIN_WORDS and labels[-1] not in labels[:-1]:
+    if len(labels) > 1 and _PLAIN_WORDS.fullmatch(header_key(labels[-1])) and labels[-1] not in labels[:-1]:
         return {len(labels) - 1: ""}
     return {}
 

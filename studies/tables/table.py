@@ -17,6 +17,8 @@ from studies.tables.declarations import Declarations, Spans, how
 from studies.tables.text import clean_header, header_key
 from studies.tables.wanted import IGNORE, Wanted
 
+CHOOSES_ROWS = "chooses the rows"
+
 
 class Table:
     """As a context manager, it adds its account to any InputError, for the admin to show."""
@@ -33,6 +35,8 @@ class Table:
         """By header. IGNORE is among them."""
         self.declared_columns: set[str] = set()
         """The headers about which the researcher has had a say, and which are above suspicion."""
+        self.declared_roles: set[str] = set()
+        """Those of them whose role was declared. The others choose the rows."""
         self.layout, self.program = declared.layout, found.program
         self.notes: list[str] = []
         self.headers_are_personal = False
@@ -113,8 +117,10 @@ class Table:
 
     def unassign(self, role: str) -> None:
         """Take back a role that a usual header gave. One that was declared stays."""
-        if (header := self.column(role)) and header not in self.declared_columns:
+        if (header := self.column(role)) and header not in self.declared_roles:
             del self.roles[header]
+            if header in self.declared_columns:
+                self.ignore([header], CHOOSES_ROWS)
 
     def matching(self, name: str) -> list[str]:
         """The headers that the researcher means by this name or pattern. There is at least one."""

@@ -28,7 +28,7 @@ _KNOWN_STATUSES |= {"excluded", "surplus", "inprogress", "droppedout", "screened
 _MAX_VERDICTS = 8
 # One of any pair gives it away. The second line is Excel's TRUE.
 _YES_OR_NO = re.compile(
-    r"yes|no|y|ja|nein|nee|nej|oui|non|sí|si|sim|tak|да|是|はい|ok|selected"
+    r"yes|no|n|ja|nein|nee|nej|oui|non|sí|si|sim|tak|да|是|はい|ok|selected"
     r"|true|wahr|vrai|verdadero|verdadeiro|vero|waar|sant|prawda|истина"
 )
 _OWN_RECORD = {"passed", "resumed", "focus_losses", "exposure_interrupted"}

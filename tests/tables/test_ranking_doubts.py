@@ -90,6 +90,13 @@ def test_a_yes_or_no_about_a_few_participants_may_exclude_them():
         assert orders(table, keep_rows="raus=nein") == ORDERS[3:]
 
 
+def test_a_column_that_could_name_items_may_choose_the_rows():
+    table = text(
+        f"condition,{PLACES}", [["day" if at < 9 else "night", *row] for at, row in enumerate(ORDERS)]
+    )
+    assert orders(table, keep_rows="condition=day") == ORDERS[:9]
+
+
 def test_what_describes_a_participant_or_a_trial_needs_no_declaration():
     rows = [
         [f"p{at // 6}", *order[:2], 1 + at // 6 % 2, "AB"[at % 6 // 3], 1 + at % 2, 800 + at**2, 1 + at % 5]
