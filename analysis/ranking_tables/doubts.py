@@ -1,6 +1,8 @@
 """Columns that would change the results of rankings if they were ignored."""
 
 import math
+from collections import Counter
+from itertools import filterfalse
 
 import numpy as np
 import pandas as pd
@@ -27,49 +29,53 @@ _SIDES = {"0", "1", "2", "a", "b", "l", "r", "left", "right", "first", "second"}
 # Where chance would have this many pairs of a participant's trials agree and none does, they were counted.
 _EXPECTED_REPEATS = 3
 
+Columns = dict[str, np.ndarray]
+
 
 def refuse_ignored_columns(table: Table, rows: pd.DataFrame) -> None:
     """`rows` are the rankings as they were read, by line."""
     if rows.empty:
         return
     ranked = rows[[place for place in RANK_COLUMNS if place in rows]]
-    unused = table.cells.loc[rows.index, table.unexplained()]
+    columns = dict(zip(table.written, table.cells.loc[rows.index].to_numpy().T, strict=True))
+    unused = {header: columns[header] for header in table.unexplained()}
     if table.layout in (PLACES, PAIRS):
         _refuse_other_results(table, ranked, unused)
     if not table.column("count"):
         refuse_ignoring_counts(table, role="count")
     items = set(ranked.to_numpy().ravel()) - {""}
-    doubtful = unused[
-        [
-            header
-            for header, cells in unused.items()
-            if not (names_background(str(header)) or ROW_NAMES.fullmatch(table.written[str(header)]))
-            and cells.nunique() > 1
-            and (holds_numbers(cells) or not items.issuperset(cells[cells != ""]))
-        ]
-    ]
+    doubtful = {
+        header: cells
+        for header, cells in unused.items()
+        if not (names_background(header) or ROW_NAMES.fullmatch(table.written[header]))
+        and len(set(cells)) > 1
+        and (holds_numbers(cells) or not items.issuperset(filter(None, cells)))
+    }
     people = pd.factorize(rows["participant"])[0] if "participant" in rows else None
-    if not table.column("count"):
-        _refuse_counts(table, rows, ranked, doubtful, people)
+    amounts = {header: cells for header, cells in doubtful.items() if _holds_amounts(cells)}
+    if amounts and not table.column("count"):
+        others = [cells for header, cells in columns.items() if table.roles.get(header, IGNORE) == IGNORE]
+        if _never_repeat(rows, ranked, others):
+            _refuse_counts(table, amounts, people)
     if table.layout == PLACES and ranked.shape[1] == 2 and not table.column("shown_1"):
         _refuse_sides(table, doubtful, people)
     refuse_ignoring_marks(table, table.by_role().get("participant", table.cells.index.to_series()))
     _refuse_clusters(table, doubtful, people)
 
 
-def _refuse_other_results(table: Table, ranked: pd.DataFrame, unused: pd.DataFrame) -> None:
+def _refuse_other_results(table: Table, ranked: pd.DataFrame, unused: Columns) -> None:
     """In any language, a column that names one of each row's items may name its winner."""
     grid, naming, pairs = ranked.to_numpy(), [], ranked.shape[1] == 2
-    for header in unused.columns:
-        cells, words = unused[header], set(header_words(header))
-        if not (words & (_RANKS | _TIES | _WINNERS) or cells.iloc[0] in ("", *grid[0])):
+    for header, cells in unused.items():
+        words, varies = set(header_words(header)), len(set(cells)) > 1
+        if not (words & (_RANKS | _TIES | _WINNERS) or cells[0] in ("", *grid[0])):
             continue
-        same = (grid == cells.to_numpy()[:, None])[cells != ""]
+        same = (grid == cells[:, None])[cells != ""]
         if not len(same) or same.all(axis=0).any() or words & _TIMES:
             continue
-        if words & _RANKS and cells.nunique() > 1:
+        if words & _RANKS and varies:
             raise _refusal(table, header, "ranks")
-        if words & _TIES and cells.nunique() > 1:
+        if words & _TIES and varies:
             raise InputError(
                 f"{table.name}: the column “{header}” seems to mark ties, which cannot be analysed. "
                 f"Leave out the tied rows{how('drop_rows', f'{header}=VALUE')}, or the column"
@@ -77,7 +83,7 @@ def _refuse_other_results(table: Table, ranked: pd.DataFrame, unused: pd.DataFra
             )
         if table.layout == PLACES and words & _WINNERS:
             raise _refusal(table, header, "winners", "winner" if pairs else None)
-        if same.any(axis=1).all() and (not holds_numbers(cells) or (pairs and cells.nunique() > 1)):
+        if same.any(axis=1).all() and (not holds_numbers(cells) or (pairs and varies)):
             naming.append(header)
     # As many as there are places list the items that were shown.
     if (
@@ -88,88 +94,77 @@ def _refuse_other_results(table: Table, ranked: pd.DataFrame, unused: pd.DataFra
         raise _refusal(table, naming[0], "winners", "winner" if pairs else None)
 
 
-def _refuse_counts(
-    table: Table, rows: pd.DataFrame, ranked: pd.DataFrame, unused: pd.DataFrame, people: np.ndarray | None
-) -> None:
+def _never_repeat(rows: pd.DataFrame, ranked: pd.DataFrame, others: list[np.ndarray]) -> bool:
     """In a table of counts, no ranking occurs twice in one set, condition or participant."""
-    numeric = [header for header, cells in unused.items() if _holds_amounts(cells)]
-    if not numeric or "trial" in rows:
-        return
-    others = table.cells.loc[rows.index, [h for h in table.written if table.roles.get(h) in (None, IGNORE)]]
-    labels = [
-        cells for _, cells in others.items() if not _holds_amounts(cells) and cells.nunique() <= len(rows) / 2
-    ]
-    keys = [*(rows[role] for role in TRIAL_ROLES if role in rows), *labels]
-    group = rows.groupby(keys).ngroup() if keys else pd.Series(0, rows.index)
-    if group.is_unique or ranked.assign(group=group).duplicated().any():
-        return
-    if people is not None:
-        sizes = ranked.groupby([group, *np.sort(ranked.to_numpy(), axis=1).T]).size()
-        orders = math.factorial(int((ranked != "").sum(axis="columns").median()))
-        if (sizes * (sizes - 1) / 2).sum() / orders < _EXPECTED_REPEATS:
-            return
-    for header in numeric if len(rows) > 2 else ():
-        cells = unused[header]
-        if numbers_rows(cells) or (people is not None and not _changes_within(cells, people)):
+    if "trial" in rows:
+        return False
+    labels = [cells for cells in others if not _holds_amounts(cells) and len(set(cells)) <= len(rows) / 2]
+    keys = [np.zeros(len(rows)), *(rows[role] for role in TRIAL_ROLES if role in rows), *labels]
+    group = pd.factorize(pd.Series(zip(*keys, strict=True)))[0]
+    if ranked.assign(group=group).duplicated().any():
+        return False
+    if "participant" not in rows:
+        return True
+    sizes = ranked.groupby([group, *np.sort(ranked.to_numpy(), axis=1).T]).size()
+    orders = math.factorial(int((ranked != "").sum(axis="columns").median()))
+    return bool((sizes * (sizes - 1) / 2).sum() / orders >= _EXPECTED_REPEATS)
+
+
+def _refuse_counts(table: Table, amounts: Columns, people: np.ndarray | None) -> None:
+    for header, cells in amounts.items():
+        if (people is not None and not _changes_within(cells, people)) or numbers_rows(pd.Series(cells)):
             continue
-        if cells.str.isdecimal().all():
-            raise _refusal(table, str(header), "counts, as no ranking occurs twice", "count")
+        if all(cell.removesuffix(".0").isdecimal() for cell in cells):
+            raise _refusal(table, header, "counts, as no ranking occurs twice", "count")
         raise InputError(
             f"{table.name}: the column “{header}” would be ignored, and seems to hold shares, as no ranking "
             f"occurs twice. Tests need whole counts of trials, so put those in its place"
-            f"{how('column', f'{header}=count')}, or leave the column out{how('ignore', str(header))}."
+            f"{how('column', f'{header}=count')}, or leave the column out{how('ignore', header)}."
         )
 
 
-def _holds_amounts(cells: pd.Series) -> bool:
+def _holds_amounts(cells: np.ndarray) -> bool:
     return holds_numbers(cell.removesuffix("%").strip() for cell in cells)
 
 
-def _changes_within(cells: pd.Series, people: np.ndarray) -> int:
+def _changes_within(cells: np.ndarray, people: np.ndarray) -> int:
     """How often a row's cell differs from that in the same participant's row before."""
     order = np.argsort(people, kind="stable")
-    own, who = cells.to_numpy()[order], people[order]
+    own, who = cells[order], people[order]
     return int(((own[1:] != own[:-1]) & (who[1:] == who[:-1])).sum())
 
 
-def _refuse_sides(table: Table, unused: pd.DataFrame, people: np.ndarray | None) -> None:
+def _refuse_sides(table: Table, unused: Columns, people: np.ndarray | None) -> None:
     """The two places may be the order on the screen, and a column of two values the side that was chosen."""
     if header_key(table.columns("first")[0]) == "winner":
         return
-    if people is None or people.max() + 1 == len(people):
-        people = np.zeros(len(unused), int)
     for header, cells in unused.items():
-        shares = cells[~cells.map(is_missing)].value_counts(normalize=True)
+        counts = Counter(filterfalse(is_missing, cells)).most_common(4)
         # A third value, if it is rare, may be a tie.
-        if not (len(shares) == 2 or (len(shares) == 3 and shares.iloc[2] < 0.2)):
+        if not (len(counts) == 2 or (len(counts) == 3 and counts[2][1] < len(cells) / 5)):
             continue
-        sides = _SIDES.issuperset(cell.lower().removesuffix(".0") for cell in shares.index[:2])
-        # Two parts of a session change once for each participant, and a trait of theirs never.
-        changes, once_each = _changes_within(cells, people), people.max() + 1
-        if (
-            (sides and changes and changes != once_each > 1)
-            or changes > once_each
-            or (sides and once_each == 1)
-        ):
-            raise _refusal(table, str(header), "winners, as one of two sides", "winner")
+        who = people if people is not None and people.max() + 1 < len(cells) else np.zeros(len(cells), int)
+        sides = _SIDES.issuperset(cell.lower().removesuffix(".0") for cell, _ in counts[:2])
+        # A participant's trait never changes, and the part of a session changes once for each.
+        if _changes_within(cells, who) > (0 if sides else who.max() + 1):
+            raise _refusal(table, header, "winners, as one of two sides", "winner")
 
 
-def _refuse_clusters(table: Table, unused: pd.DataFrame, people: np.ndarray | None) -> None:
+def _refuse_clusters(table: Table, unused: Columns, people: np.ndarray | None) -> None:
     """Trials of one participant or one set are not independent, and labels that repeat may tell them."""
     for header, cells in unused.items():
-        filled = cells[~cells.map(is_missing)]
-        labels, named = filled.nunique(), header_words(str(header))[-1:] in (["id"], ["pid"])
-        numeric = holds_numbers(filled)
-        if len(filled) < 0.8 * len(cells) or (numeric and any((plain_number(c) or 0) % 1 for c in filled)):
+        filled = list(filterfalse(is_missing, cells))
+        labels, numeric = set(filled), holds_numbers(filled)
+        if len(filled) < 0.8 * len(cells) or (numeric and any((plain_number(c) or 0) % 1 for c in labels)):
             continue
-        if people is None and 1 < labels <= (len(filled) - 1 if named else len(filled) / 1.25):
-            raise _refusal(table, str(header), "ids that repeat, perhaps of participants", "participant")
-        if people is None or numeric or table.column("set") or not 2 < labels <= len(filled) / 2:
-            continue
-        if people.max() + 1 < len(people) and not cells.to_frame().assign(_=people).duplicated().any():
-            raise _refusal(
-                table, str(header), "names that recur for each participant, perhaps of sets", "set"
-            )
+        if people is None:
+            named = header_words(header)[-1:] in (["id"], ["pid"])
+            if 1 < len(labels) <= (len(filled) - 1 if named else len(filled) / 1.25):
+                raise _refusal(table, header, "ids that repeat, perhaps of participants", "participant")
+        elif not (numeric or table.column("set")) and 2 < len(labels) <= len(filled) / 2:
+            once_each = len(set(zip(cells, people, strict=True))) == len(cells) > people.max() + 1
+            if once_each:
+                raise _refusal(table, header, "names that recur for each participant, perhaps of sets", "set")
 
 
 def _refusal(table: Table, header: str, what: str, role: str | None = None) -> InputError:

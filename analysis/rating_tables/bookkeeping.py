@@ -9,6 +9,8 @@ from studies.tables.numbers import plain_number
 from studies.tables.table import Table
 
 _SAMPLE = 300
+# Above any level of an eight-bit image.
+_MIN_MILLISECONDS = 255
 
 
 def leave_out_bookkeeping(table: Table) -> None:
@@ -30,7 +32,7 @@ def leave_out_bookkeeping(table: Table) -> None:
             table.ignore([header], "bookkeeping")
             continue
         counts = means and not (numbers % 1).any() and 1.5 * top < numbers.min() >= numbers.max() / 2
-        apart = counts or (len(others) > 2 and top <= 100 < middle and numbers.max() != middle)
+        apart = counts or (len(others) > 2 and top <= 100 and _MIN_MILLISECONDS < middle < numbers.max())
         # "beauty_n" beside "beauty" says what it is.
         if header in named or (apart and header.rpartition("_")[0] not in samples):
             raise InputError(

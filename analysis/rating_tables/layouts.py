@@ -14,7 +14,7 @@ from cogsite.errors import InputError
 from cogsite.wording import name_some
 from studies.tables import Role, Wanted, header_key, how, is_missing
 from studies.tables.doubts import numeric_columns, refuse_ignoring_counts
-from studies.tables.hints import names_trial_record
+from studies.tables.hints import names_times, names_trial_record
 from studies.tables.numbers import holds_numbers, looks_numeric
 from studies.tables.programs import JSPSYCH, PSYCHOPY, QUALTRICS, RATER_HEADERS, ROW_NAMES
 from studies.tables.reading import no_column
@@ -79,10 +79,9 @@ def _settle_image(table: Table) -> None:
     files = [each for each, own in table.arrays().items() if each not in table.roles and _names_files(own)]
     if header:
         key = header_key(header)
-        vague, rater = has_vague_image(table), table.column("rater")
+        vague = has_vague_image(table)
         other_files = vague and any(_differ(cells[header], cells[each]) for each in files)
-        # No image would have a second rater.
-        numbers_ratings = vague and rater and cells[header].is_unique and _has_repeated_names(table)
+        numbers_ratings = vague and cells[header].is_unique and _has_images_and_raters(table)
         # "face" may as well say whether a photograph shows one.
         measured = key == "face" and not table.column("rater") and not cells[header].is_unique
         if other_files or numbers_ratings or (measured and holds_numbers(cells[header])):
@@ -108,10 +107,15 @@ def _differ(names: pd.Series, others: pd.Series) -> bool:
     return bool((pd.factorize(names)[0] != pd.factorize(others)[0]).any())
 
 
-def _has_repeated_names(table: Table) -> bool:
-    columns = table.arrays()
-    return any(
-        _repeats_names(columns[each]) for each in table.undecided() if not holds_numbers(columns[each])
+def _has_images_and_raters(table: Table) -> bool:
+    """Whether a column's names repeat, and the raters or a second column of text tell those rows apart."""
+    columns, rater = table.arrays(), table.column("rater")
+    texts = [columns[each] for each in table.undecided() if not holds_numbers(columns[each])]
+    if (names := next(filter(_repeats_names, texts), None)) is None:
+        return False
+    return bool(rater) or any(
+        len(set(each)) <= len(each) / 2 and len(set(zip(names, each, strict=True))) == len(each)
+        for each in texts
     )
 
 
@@ -178,6 +182,9 @@ def _find_ratings(table: Table, *, single: bool) -> None:
             numeric = _without_constant(table, numeric, image, "the same for all of an image’s rows")
     if image and not table.cells[image].is_unique:
         refuse_ignoring_counts(table, weights=False)
+    # Milliseconds that never repeat are no ids.
+    for header in filter(names_times, numeric):
+        table.assign(header, "ratings")
     within = [header for header in (image, rater) if header]
     if not numeric_columns(table, role="ratings", naming="image", within=within, numeric=set(numeric)):
         raise InputError(

@@ -26,7 +26,6 @@ from studies.tables.reading import read
 from studies.tables.summaries import find_summaries, summary_refusal
 from studies.tables.table import Table
 from studies.tables.values import read_values
-from studies.tables.verdicts import refuse_ignoring_marks
 
 UNNAMED_ATTRIBUTE = "rating"
 UNDECIDED, UNANSWERED = "undecided", "unanswered"
@@ -71,8 +70,6 @@ def read_ratings(
         settle_layout(table, single=single)
         rows, attributes, scales = _ratings(table)
         refuse_pooling(table, rows)
-        if rater := table.column("rater"):
-            refuse_ignoring_marks(table, table.cells[rater])
 
         theirs = rows.index.isin(excluded.index[excluded])
         table.leave_out(excluded, "not included")

@@ -27,7 +27,8 @@ def refuse_ignoring_counts(table: Table, *, role: str | None = None, weights: bo
         named = (
             names_counts(header) or last == ["n"] or last == ["weights"] or (weights and last == ["weight"])
         )
-        if named and table.cells[header].nunique() > 1:
+        # Equal counts change no mean, but they do change a number of trials.
+        if named and (table.cells[header].nunique() > 1 or (role and table.cells[header].ne("1").any())):
             use = f"Give it its role{how('column', f'{header}={role}')}" if role else "Give each answer a row"
             raise InputError(
                 f"{table.name}: the column “{header}” seems to hold counts, which would be ignored. "

@@ -47,8 +47,10 @@ def _groupings(table: Table, lines: pd.Index) -> list[np.ndarray]:
 
 def _out_of_place(values: np.ndarray, labels: Sequence[str]) -> list[int]:
     """Rows that no arithmetic explains, but that are labelled or rounded unlike all the others."""
-    # Small whole numbers are ordinary answers.
-    found = np.flatnonzero(strays(labels) & (values % 1 > 0).any(axis=1)).tolist()
+    # Whole numbers are ordinary answers, except across the foot of a table.
+    stray = strays(labels)
+    foot = np.logical_and.accumulate(stray[::-1])[::-1] & ~pd.Index(labels).duplicated(keep=False)
+    found = np.flatnonzero(stray & ((values % 1 > 0).any(axis=1) | foot & (values.shape[1] > 1))).tolist()
     if len(found) > _MAX_ODD_ROWS:
         return []
     for size in range(1, min(_LAST_ROWS, len(values) // 5) + 1):
@@ -97,7 +99,9 @@ def find_summaries(
             return _summaries_above(values, first) | kept
         groups = [each[body] for each in groupings]
         if 1 < len(rows) == len(suspects) <= _MAX_GROUPS and others.has_means(values[rows], groups, _CHANCE):
-            return dict.fromkeys(rows, "averages of a group")
+            return dict.fromkeys(rows, "group averages")
+    if subtotals := _subtotals(values):
+        return dict.fromkeys(subtotals, "group averages")
     if len(labels) > 1 and _PLAIN_WORDS.fullmatch(header_key(labels[-1])) and labels[-1] not in labels[:-1]:
         return {len(labels) - 1: ""}
     return {}
@@ -110,6 +114,18 @@ def _summaries_above(values: np.ndarray, first: int) -> dict[int, str]:
         if not (what := Summarised(values[:at]).match(values[at], _CHANCE_IF_ABOVE_SUMMARY, hinted=False)):
             break
         found[at] = what
+    return found
+
+
+def _subtotals(values: np.ndarray) -> list[int]:
+    """From the last row upwards, those that hold the means of the rows just above them."""
+    found: list[int] = []
+    at = len(values) - 1
+    while at > 2 and len(found) < _MAX_ODD_ROWS:
+        if not (size := Summarised(values[:at]).run_before(values[at], _CHANCE_IF_LAST)):
+            break
+        found.append(at)
+        at -= size + 1
     return found
 
 

@@ -61,7 +61,7 @@ class Summarised:
         if np.isnan(rows).any():
             return False
         step = 10.0 ** -decimals_of(rows)
-        each = np.prod((2 * np.fmax(step, self._grain) / (self.high - self.low).clip(step)).clip(max=1))
+        each = self._chance_to_match(step)
         for groups in groupings:
             means = pd.DataFrame(self.values).groupby(groups).mean().to_numpy()
             matched = (np.abs(rows[:, None] - means) <= step * 0.51).all(axis=2).any(axis=1)
@@ -70,6 +70,19 @@ class Summarised:
         # Whatever the groups are, if they are of one size their means average to the mean of all.
         balanced = (np.abs(rows.mean(axis=0) - self.computed[_AVERAGES]) <= step * 0.51).all()
         return bool(balanced and each * (2 * len(rows)) ** (min(rows.shape[1], 4) / 2) < chance)
+
+    def run_before(self, row: np.ndarray, chance: float) -> int:
+        """How many of the last rows this one holds the means of, as a subtotal does. Often none."""
+        if np.isnan(row).any() or (row % 1 > 0).mean() <= 0.5:
+            return 0
+        step, backwards = 10.0 ** -decimals_of(row), self.values[::-1]
+        means = np.nancumsum(backwards, axis=0) / (~np.isnan(backwards)).cumsum(axis=0).clip(1)
+        sizes = np.flatnonzero((np.abs(means - row) <= step * 0.51).all(axis=1)) + 1
+        sure = self._chance_to_match(step) * len(means) < chance
+        return int(sizes[-1]) if sure and len(sizes) and sizes[-1] > 2 else 0
+
+    def _chance_to_match(self, step: float) -> float:
+        return np.prod((2 * np.fmax(step, self._grain) / (self.high - self.low).clip(step)).clip(max=1))
 
     def _at(self, place: np.ndarray) -> np.ndarray:
         place, columns = place.clip(0, (self.count - 1).clip(0)), np.arange(len(place))

@@ -1,6 +1,8 @@
 """Columns that seem to say which rows count."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -31,7 +33,7 @@ _YES_OR_NO = re.compile(
     r"yes|no|n|ja|nein|nee|nej|oui|non|sí|si|sim|tak|да|是|はい|ok|selected"
     r"|true|wahr|vrai|verdadero|verdadeiro|vero|waar|sant|prawda|истина"
 )
-_OWN_RECORD = {"passed", "resumed", "focus_losses", "exposure_interrupted"}
+_OWN_RECORD = {"set", "passed", "pixel_ratio", "focus_losses", "resumed", "input", "exposure_interrupted"}
 
 
 def refuse_ignoring_verdicts(table: Table) -> None:
@@ -60,20 +62,24 @@ def refuse_ignoring_verdicts(table: Table) -> None:
             raise _refusal(table, header, filled)
 
 
-def refuse_ignoring_marks(table: Table, raters: pd.Series) -> None:
-    """Under any header, an unused yes or no about each rater may exclude some. `raters` is by line."""
+def refuse_ignoring_marks(table: Table, raters: pd.Series, rated: Sequence[str] = ()) -> None:
+    """Under any header, a yes or no about each rater may exclude some. `raters` is by line.
+
+    The unused columns are in question, and those of `rated` that were not declared.
+    """
     codes, names = pd.factorize(raters[table.cells.index])
     firsts, columns = np.unique(codes, return_index=True)[1], table.arrays()
-    for header in table.unexplained():
+    for header in (*table.unexplained(), *rated):
         cells = columns[header]
-        if names_background(header) or _is_own_record(table, header) or (cells != cells[firsts][codes]).any():
+        counts = Counter(cells[firsts])
+        if not 1 < len(counts) <= 3 or (cells != cells[firsts][codes]).any():
             continue
-        values, counts = np.unique(cells[firsts], return_counts=True)
-        # With a row for each rater it is as likely an answer, unless it sets only a few apart.
-        if not 1 < len(values) <= 3 or (len(names) == len(codes) and counts.max() < 2 * len(codes) / 3):
+        if header in table.declared_columns or names_background(header) or _is_own_record(table, header):
             continue
-        filled = [value for value in values if not is_missing(value)]
-        if _are_marks(filled):
+        filled = [value for value in counts if not is_missing(value)]
+        # With a row for each rater it may be an answer or a comment, unless it briefly marks a few.
+        brief = max(counts.values()) >= 2 * len(codes) / 3 and (len(filled) > 1 or len("".join(filled)) < 3)
+        if _are_marks(filled) and (brief or len(names) < len(codes)):
             raise _refusal(table, header, filled)
 
 
@@ -86,7 +92,7 @@ def _are_marks(filled: list[str]) -> bool:
 
 
 def _is_own_record(table: Table, header: str) -> bool:
-    """In cogsite's own exports, "passed" is about the checks, which are no main trials."""
+    """In cogsite's own exports these exclude nobody. "passed" is about the checks."""
     return header in _OWN_RECORD and bool(table.column("trial_kind"))
 
 

@@ -34,8 +34,9 @@ def test_file_names_outrank_an_id_with_as_many_values():
 
 
 def test_an_id_that_numbers_the_ratings_names_no_images():
-    with pytest.raises(InputError, match="--column HEADER=image"):
-        means(BY_ID.assign(id=range(100), rater=LONG["rater"]))
+    for raters in ("rater", "Person"):
+        with pytest.raises(InputError, match=r"--column \w+=image"):
+            means(BY_ID.assign(id=range(100), **{raters: LONG["rater"]}))
 
 
 def test_raters_under_any_header_may_cross_the_images():
@@ -109,6 +110,23 @@ def test_a_yes_or_no_about_each_rater_may_exclude_them(header, good, bad):
         assert_is_grid(each, f"--keep-rows '{header}={good}'")
 
 
+def test_a_mark_on_raters_under_any_header_is_no_attribute():
+    table = with_sloppy("weg", 0, 1).rename(columns={"rater": "Person"}).assign(calm=[2, 3, 5] * 40)
+    with pytest.raises(InputError, match="“weg” seems to say which rows count"):
+        means(table)
+    assert means(table, "--keep-rows weg=0").values.shape == (20, 2)
+
+
+def test_the_prompt_that_made_several_images_is_no_question():
+    assert_is_grid(LONG.assign(prompt=np.repeat(NOUNS[:5], 20)))
+
+
+def test_what_an_export_records_of_a_visit_excludes_nobody():
+    one = LONG["rater"] == "p1"
+    visit = {"resumed": one, "focus_losses": one * 1, "input": np.where(one, "", "mouse")}
+    assert_is_grid(LONG.assign(participant_kind="real", trial_kind="main", **visit))
+
+
 def test_other_columns_of_two_values_exclude_nobody():
     assert_is_grid(
         LONG.assign(
@@ -120,7 +138,7 @@ def test_other_columns_of_two_values_exclude_nobody():
 @pytest.mark.parametrize(
     ("header", "values"),
     [
-        ("time", np.linspace(900, 4000, 20).round(1)),
+        ("time", np.linspace(900, 4000, 20).astype(int)),
         ("Duration (s)", np.linspace(8, 60, 20).round(1)),
         ("n", [24, 25, 25, 23] * 5),
         ("n_raters", 5),
@@ -193,6 +211,19 @@ def test_a_last_row_with_more_decimals_than_any_other_was_computed():
     table = pd.concat([MEANS.set_axis(NOUNS), pd.DataFrame([MEANS[3:10].mean()], ["some"])])
     with pytest.raises(InputError, match=r"summary.*--drop-lines 22"):
         means(table.to_csv(index_label="image"))
+
+
+def test_group_means_between_rows_that_are_named_in_words():
+    halves = [MEANS.set_axis(NOUNS)[at : at + 10] for at in (0, 10)]
+    parts = [pd.concat([half, half.mean().round(2).to_frame(half.index[0] + "s").T]) for half in halves]
+    with pytest.raises(InputError, match=r"group averages.*--drop-lines 12,23"):
+        means(pd.concat(parts).to_csv(index_label="image"))
+
+
+def test_a_stray_name_at_the_foot_is_refused_whatever_its_numbers():
+    table = GRID.set_axis(NOUNS[:5], axis="columns").to_csv() + "Spanne,5,5,6,3,4"
+    with pytest.raises(InputError, match=r"“Spanne”.*unlike the others.*--drop-lines 22"):
+        means(table)
 
 
 def test_honest_last_rows_are_rarely_refused():

@@ -45,6 +45,12 @@ def test_counts_are_known_by_rankings_that_never_repeat(columns, rows, header):
     assert len(orders(table, column=f"{header}=count")) == sum(row[-1] for row in rows)
 
 
+@pytest.mark.parametrize("table", ["first,second,%\na,b,70\nb,a,30", "first,second,n_raters\na,b,9\nb,c,9"])
+def test_two_rows_or_equal_counts_are_enough(table):
+    with pytest.raises(Refusal, match="seems to hold counts"):
+        read(table)
+
+
 @pytest.mark.parametrize("form", ["{}%", "{}.5", '"{},5 %"', "0.{}"])
 @pytest.mark.parametrize(("columns", "rows"), [(PLACES, ORDERS), (",".join(ITEMS), RANKS)], ids=["a", "b"])
 def test_shares_are_not_ignored(columns, rows, form):
@@ -99,9 +105,12 @@ def test_a_column_that_could_name_items_may_choose_the_rows():
 
 def test_what_describes_a_participant_or_a_trial_needs_no_declaration():
     rows = [
-        [f"p{at // 6}", *order[:2], 1 + at // 6 % 2, "AB"[at % 6 // 3], 1 + at % 2, 800 + at**2, 1 + at % 5]
+        [f"p{at // 6}", *order[:2], 1 + at // 6 % 2, "xy"[at % 6 // 3], 1 + at % 2, 800 + at**2, 1 + at % 5]
         for at, order in enumerate(ORDERS)
     ]
     assert len(orders(text("rater,first,second,hand,part,session,rt,confidence", rows))) == 30
-    rows = [[*order, 20 + at % 7, "fm"[at % 2], at % 3 + 1, f"R_{at}"] for at, order in enumerate(ORDERS)]
-    assert orders(text(f"{PLACES},age,gender,trial_number,code", rows)) == ORDERS
+    rows = [
+        [*order, 20 + at % 7, "fm"[at % 2], at % 3 + 1, f"R_{at}", "nice" * (at == 3)]
+        for at, order in enumerate(ORDERS)
+    ]
+    assert orders(text(f"{PLACES},age,gender,trial_number,code,comment", rows)) == ORDERS
