@@ -68,7 +68,18 @@ class _Rest:
             return value in _CODES and 0 <= self.low <= 10 and (value != 99 or many)
         if value in _CODES and (gap > self.span or (value < 0 and self.low >= -1 and gap > self.span / 2)):
             return True
-        if value < 0 <= self.low and many and self._has_no_negative_half(value, times):
+        recurs = times > 3 and self.count >= 8
+        if value < 0 <= self.low and (many or recurs) and self._has_no_negative_half(value, times):
+            return True
+        # On a scale of nine points, those who often give 9 give 8 as well, and seldom keep to 5 or less.
+        if (
+            value == 9
+            and recurs
+            and self.low >= 0
+            and self.high <= 7
+            and self._is_whole
+            and self._is_mostly(5)
+        ):
             return True
         # Answers that are far from all others do not coincide, except at a scale's end.
         if (
@@ -106,6 +117,9 @@ class _Rest:
         if 10 < self.high <= 100 < value and gap > max(self.span, self.high / 2) and self._ends_abruptly():
             return True
         return self.span > 0 and gap > self.span * (3 if self.count >= 8 else 10)
+
+    def _is_mostly(self, at_most: float) -> bool:
+        return bool(self.counts[self.values <= at_most].sum() >= self.count * 2 / 3)
 
     def _is_at_floor(self) -> bool:
         return self.low < 1 and self._in_upper_half < min(16, self.count / 3)

@@ -49,6 +49,17 @@ def test_a_refusal_shows_the_rows_and_takes_a_declaration_without_the_file(admin
     assert means() == {"a": 2, "b": 5}
 
 
+def test_the_words_beside_an_image_get_a_menu_of_their_own(admin, project):
+    rows = [
+        f"<img src='{n}.jpg'><p>{word}</p>,ann,{n + len(word)}" for n in (1, 2) for word in ("sad", "calm")
+    ]
+    table = "\n".join(["stimulus,subject,response", *rows]).encode()
+    page = send(admin, project, file=upload("t.csv", table))
+    assert "The role of prompt" in page.text and "<td>calm</td>" in page.text
+    send(admin, project, **entered(page, role="prompt=attribute"))
+    assert table_of(Dataset.objects.get()).frame().to_dict("list") == {"sad": [4, 5], "calm": [5, 6]}
+
+
 def test_a_changed_declaration_is_shown_before_anything_is_imported(admin, project):
     page = send(admin, project, file=upload("t.csv", CODED), **{"file-no_answer": "-99"})
     url = admin_url(Dataset.objects.get(), "confirm")

@@ -27,7 +27,7 @@ FIVE = [1, 2, 3, 3, 4, 5] * 8
         (SEVEN, [11, 12, 23, 34, 45, 56, 67]),
         (SEVEN, [-2, -1] * 10),
         (SEVEN, [98] + [99] * 30),
-        (SEVEN[:12], [98] * 4),
+        *((SEVEN[:12], [code] * 4) for code in (98, 9, -1)),
         *((SEVEN, [code] * times) for code in (98, 88, 9, -1, 20) for times in (20, 90)),
         (list(range(11)) * 5, [34, 56]),
         (list(range(11)) * 5, [77, 88] * 10),
