@@ -1,7 +1,7 @@
 """A table while it is being read. It keeps the account of all that a reader does to it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from types import TracebackType
@@ -16,6 +16,8 @@ from studies.tables.account import ROWS_AT_EACH_END, Account, Column, LeftOut, R
 from studies.tables.declarations import Declarations, Spans, how
 from studies.tables.text import clean_header, header_key
 from studies.tables.wanted import IGNORE, Wanted
+
+CHOOSES_ROWS = "chooses the rows"
 
 
 class Table:
@@ -33,11 +35,14 @@ class Table:
         """By header. IGNORE is among them."""
         self.declared_columns: set[str] = set()
         """The headers about which the researcher has had a say, and which are above suspicion."""
+        self.declared_roles: set[str] = set()
+        """Those of them whose role was declared. The others choose the rows."""
         self.layout, self.program = declared.layout, found.program
         self.notes: list[str] = []
         self.headers_are_personal = False
         self._found = found
         self._why_ignored: dict[str, str] = {}
+        self._passed_over: set[str] = set()
         self._left_out: dict[str, pd.Index] = {}
         self._spellings = Counter(map(clean_header, written))
         later = cells.iloc[ROWS_AT_EACH_END:]
@@ -86,14 +91,36 @@ class Table:
         for header in headers:
             self.roles[header], self._why_ignored[header] = IGNORE, why
 
+    def pass_over(self, headers: Collection[str], why: str) -> None:
+        """Ignore columns for what they are not, which leaves open what they are."""
+        self.ignore(headers, why)
+        self._passed_over.update(headers)
+
+    def unexplained(self) -> list[str]:
+        """The headers of the columns that are undecided or were passed over."""
+        return [
+            header
+            for header in self.written
+            if header not in self.roles or (header in self._passed_over and self.roles[header] == IGNORE)
+        ]
+
+    def add_column(self, header: str, cells: pd.Series) -> None:
+        """One that is derived from the file's. `cells` is by line."""
+        self.written[header] = header
+        self.cells, *self._ends = (
+            rows.assign(**{header: cells.reindex(rows.index, fill_value="").astype(object)})
+            for rows in (self.cells, *self._ends)
+        )
+
     def ignored_for(self, why: str) -> list[str]:
         return [header for header, its in self._why_ignored.items() if its == why]
 
     def unassign(self, role: str) -> None:
         """Take back a role that a usual header gave. One that was declared stays."""
-        declared = [header for name in self.declared.roles for header in self.matching(name)]
-        if (header := self.column(role)) and header not in declared:
+        if (header := self.column(role)) and header not in self.declared_roles:
             del self.roles[header]
+            if header in self.declared_columns:
+                self.ignore([header], CHOOSES_ROWS)
 
     def matching(self, name: str) -> list[str]:
         """The headers that the researcher means by this name or pattern. There is at least one."""
