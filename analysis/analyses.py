@@ -9,7 +9,7 @@ from django.db import transaction
 
 from analysis.locking import lock_owners
 from analysis.models import Analysis
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from cogsite.jobs.attempts import Attempt, Superseded
 from cogsite.jobs.queues import GENERAL, JobKind
 from studies import design, files

@@ -7,7 +7,7 @@ class AnalysisConfig(AppConfig):
     def ready(self) -> None:
         from analysis.installed_cache import forget_features
         from analysis.models import Analysis, Dataset
-        from cogsite.deleting import pre_bulk_delete
+        from cogsite.common.bulk_delete import pre_bulk_delete
         from cogsite.jobs.queues import delete_jobs_with
         from studies import files
         from studies.models import Stimulus

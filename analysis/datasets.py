@@ -12,8 +12,8 @@ from msgspec import structs
 from analysis.locking import lock_owners
 from analysis.models import Dataset
 from analysis.sources import Source, Standings, people_of, sources_of, to_stored
-from cogsite.errors import InputError
-from cogsite.naming import first_free
+from cogsite.common.errors import InputError
+from cogsite.common.naming import first_free
 from studies import files, held_tables
 from studies.blocks.rating import RATING
 from studies.exports.answers import Selection

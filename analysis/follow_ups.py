@@ -11,8 +11,8 @@ from django.utils.text import slugify
 
 from analysis.models import Analysis, FollowUp
 from analysis.stats.perception.model_text import name_key
-from cogsite.errors import InputError
-from cogsite.naming import first_free
+from cogsite.common.errors import InputError
+from cogsite.common.naming import first_free
 from studies import design
 from studies.models import Attribute, Collection, Project, Study
 from studies.models.attributes import MAX_POINTS

@@ -13,7 +13,7 @@ from analysis.analyses import AnalysisKind, Files
 from analysis.datasets import current_dataset, table_of
 from analysis.models import Analysis, Dataset
 from analysis.sources import sources_of, to_stored
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies import files
 from studies.models import Project
 

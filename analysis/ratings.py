@@ -14,7 +14,7 @@ from analysis.reports.rating_page import MAIN_STATISTICS, rating_page
 from analysis.reports.result_files import result_files
 from analysis.stats.rating_rows import Ratings, select_ratings
 from analysis.stats.ratings import SPLIT_SEED, RatingResults, estimate_ratings
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies.tables import Declarations, clean_cell, header_key
 
 DEFAULT_TARGET = 0.8

@@ -10,7 +10,7 @@ from django.utils import dateformat, timezone
 
 from analysis.marked_visits import MarkedVisit, marked_visits
 from analysis.models import Analysis, Dataset
-from cogsite.wording import counted, listed
+from cogsite.common.wording import counted, listed
 from studies.exports.answers import Selection
 from studies.models import Block, Participant, Study
 

@@ -12,9 +12,9 @@ from analysis.fusion.data_sets import DataSet
 from analysis.fusion.headers import attribute_name
 from analysis.fusion.reading import averaging_notes, left_out_notes
 from analysis.stats.perception.model_text import name_key
-from cogsite.naming import first_free
+from cogsite.common.formula_escaping import guard_cell
+from cogsite.common.naming import first_free
 from studies.blocks.rating import RATING
-from studies.cells import guard_cell
 from studies.exports.answers import Selection
 from studies.models import Trial
 from studies.tables import clean_cell

@@ -15,7 +15,7 @@ from analysis.locking import lock_owners
 from analysis.marked_visits import marked_visits
 from analysis.models import Analysis
 from analysis.sources import Source, people_of, sources_of, to_stored, with_status
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import requeue
 from studies import erasure, files

@@ -9,7 +9,7 @@ from benchmarks import sites
 from benchmarks.visitors import Browser, take_part
 
 # isort: split
-from cogsite import demo
+from cogsite.demo import project
 from cogsite.jobs.queues import cancel
 from revision.runs import start_run
 from studies.models import Response, Study
@@ -51,7 +51,7 @@ def main() -> None:
     study = sites.make_study(120)
     with sites.serving() as server:
         run(server, study, "Alone")
-        photographs = demo.add_photographs(study.project)
+        photographs = project.add_photographs(study.project)
         revisions = [start_run(source=photographs, seed=seed).output for seed in range(10)]
         run(server, study, "With a revision running")
         print(f"Triples made meanwhile: {sum(each.sets.count() for each in revisions)}")

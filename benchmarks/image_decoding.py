@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 from skimage.data import coffee
 
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies.imaging.archives import unpack
 from studies.imaging.decoding import decode
 from studies.imaging.encoding import encode_display

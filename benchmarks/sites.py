@@ -31,7 +31,7 @@ from django.db import connection, transaction  # noqa: E402
 from django.db.models import Max  # noqa: E402
 from django.test import Client  # noqa: E402
 
-from cogsite import demo  # noqa: E402
+from cogsite.demo import project as demo  # noqa: E402
 from studies import design  # noqa: E402
 from studies.access import create_project  # noqa: E402
 from studies.models import Collection, Participant, Project, Response, Stimulus, StimulusSet, Study, Trial  # noqa: E402

@@ -12,7 +12,7 @@ from benchmarks.visitors import Browser, take_part
 from tests import stalling
 
 # isort: split
-from cogsite.accounts import reset_superuser
+from cogsite.accounts.changes import reset_superuser
 from cogsite.api.tokens import issue_token
 from studies import files
 from studies.models import Study

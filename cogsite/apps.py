@@ -15,4 +15,4 @@ class CogsiteConfig(AppConfig):
 
 class AdminConfig(apps.AdminConfig):
     default = False
-    default_site = "cogsite.admin_site.AdminSite"
+    default_site = "cogsite.site.admin_site.AdminSite"

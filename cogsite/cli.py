@@ -4,7 +4,7 @@ import os
 import sys
 from importlib.metadata import version
 
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 
 USAGE = """\
 usage: cogsite COMMAND [options]

@@ -13,7 +13,7 @@ class Installation(models.Model):
 
 
 class Submission(models.Model):
-    """An admin form that is being acted on, or lately was. See cogsite.submissions."""
+    """An admin form that is being acted on, or lately was. See cogsite.site.submissions."""
 
     # Digests: of all that was sent, and of the one showing of a page that it was sent from.
     key = models.CharField(max_length=64, primary_key=True)

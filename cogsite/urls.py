@@ -2,7 +2,7 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
-from cogsite.health import health
+from cogsite.server.health import health
 
 urlpatterns = [
     path("", include("studies.participant.urls")),

@@ -11,11 +11,11 @@ from typing import Any
 from django.db import connection, transaction
 from PIL import Image
 
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
+from cogsite.common.locking import LONGEST_PAUSE_S
+from cogsite.common.naming import first_free
 from cogsite.jobs.attempts import Attempt, failing_on_error
 from cogsite.jobs.queues import REVISION, JobKind
-from cogsite.locking import LONGEST_PAUSE_S
-from cogsite.naming import first_free
 from revision.engine.conditions import DEFAULT_CONDITIONS, ORIGINAL
 from revision.engine.recipe import Recipe
 from revision.models import Result, Run

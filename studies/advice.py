@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from django.conf import settings
 
-from cogsite.wording import listed
+from cogsite.common.wording import listed
 from studies import design
 from studies.blocks import TYPES
 from studies.blocks.pages import DEBRIEFING

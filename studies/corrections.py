@@ -9,8 +9,8 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
-from cogsite.deleting import delete_in_bulk
-from cogsite.errors import InputError
+from cogsite.common.bulk_delete import delete_in_bulk
+from cogsite.common.errors import InputError
 from cogsite.jobs.models import Job
 from studies import design
 from studies.blocks import TYPES

@@ -15,7 +15,7 @@ from django.db.models import CASCADE, SET_NULL, CharField, F, Model, QuerySet, V
 from django.db.models.functions import Concat
 from django.utils import timezone
 
-from cogsite.deleting import batches_of, delete_in_bulk, dependants_of, fits_one_batch
+from cogsite.common.bulk_delete import batches_of, delete_in_bulk, dependants_of, fits_one_batch
 from cogsite.jobs.attempts import Attempt
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import JobKind, cancel_jobs_under, chore, retry

@@ -8,10 +8,10 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.text import slugify
 
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
+from cogsite.common.naming import first_free
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import cancel
-from cogsite.naming import first_free
 from studies import coverage
 from studies.blocks import TYPES
 from studies.blocks.base import BlockType

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from cogsite.prepared import Prepared
+from cogsite.common.queries import Prepared
 from studies import coverage, design, places
 from studies.blocks import TYPES
 from studies.erasure import fingerprint

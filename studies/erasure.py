@@ -5,7 +5,7 @@ from collections.abc import Callable
 from django.db import transaction
 from django.utils.crypto import salted_hmac
 
-from cogsite.deleting import delete_in_bulk
+from cogsite.common.bulk_delete import delete_in_bulk
 from cogsite.jobs.models import Job
 from studies import design, places, write_ahead_log
 from studies.models import Participant, Study

@@ -14,7 +14,7 @@ from django.core.files.storage import default_storage
 from django.db import InterfaceError, OperationalError, models, transaction
 from django.db.models.signals import post_delete
 
-from cogsite.locking import met_a_lock
+from cogsite.common.locking import met_a_lock
 
 logger = logging.getLogger(__name__)
 

@@ -7,8 +7,8 @@ from itertools import combinations
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from cogsite.errors import InputError
-from cogsite.wording import name_some
+from cogsite.common.errors import InputError
+from cogsite.common.wording import name_some
 from studies.image_names import match_names
 from studies.imaging.archives import Entry
 from studies.imaging.decoding import check_is_image

@@ -2,7 +2,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest
 
-from cogsite.prepared import Prepared
+from cogsite.common.queries import Prepared
 from studies.models import Study
 from studies.recruitment import PLATFORMS
 

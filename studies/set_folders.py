@@ -9,8 +9,8 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from cogsite.naming import first_free
-from cogsite.wording import name_some
+from cogsite.common.naming import first_free
+from cogsite.common.wording import name_some
 from studies import models
 from studies.models import StimulusSet, Upload
 from studies.stimuli import folded

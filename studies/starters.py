@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from cogsite.wording import listed, name_some
+from cogsite.common.wording import listed, name_some
 from studies.attribute_library import starter_attributes
 from studies.blocks import TYPES
 from studies.models import Block, Study

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from cogsite.deleting import delete_in_bulk
+from cogsite.common.bulk_delete import delete_in_bulk
 from studies.blocks import TYPES
 from studies.exports.table import timestamp
 from studies.models import Participant, Study, TestMark

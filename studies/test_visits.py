@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.db.models import QuerySet
 
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies import coverage, design, places
 from studies.models import Participant, Study, TestMark
 from studies.quality.review import compare_again, settle

@@ -9,10 +9,10 @@ from django.core.files.base import File
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
+from cogsite.common.locking import in_batches
 from cogsite.jobs.attempts import Attempt
 from cogsite.jobs.queues import JobKind
-from cogsite.locking import in_batches
 from studies import corrections, files, upload_problems
 from studies.grouping import Grouping, Place
 from studies.image_names import Corrections

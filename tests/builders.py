@@ -18,7 +18,7 @@ from PIL import Image
 from analysis.models import Analysis
 from analysis.prediction.jobs import TRAINING
 from analysis.prediction.settings import PREDICTOR_FILE
-from cogsite import samples
+from cogsite.demo import samples
 from cogsite.jobs import attempts
 from cogsite.jobs.models import Job
 from studies import design, files, places

@@ -8,7 +8,7 @@ from django.db.models.signals import pre_delete
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from cogsite.deleting import delete_in_bulk
+from cogsite.common.bulk_delete import delete_in_bulk
 from cogsite.jobs.models import Job
 from studies import deletion
 from studies.access import create_project

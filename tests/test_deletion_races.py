@@ -4,7 +4,7 @@ from itertools import count
 
 import pytest
 
-from cogsite import deleting, locking
+from cogsite.common import bulk_delete, locking
 from cogsite.jobs import attempts
 from cogsite.jobs.models import Job
 from studies import deletion
@@ -36,7 +36,7 @@ def uploading(study):
 @pytest.mark.parametrize("batch_rows", [100, 2000], ids=["by a worker", "at once"])
 @pytest.mark.parametrize("prepare", [answering, uploading])
 def test_the_deletion_wins_and_leaves_nothing(transactional_db, monkeypatch, prepare, batch_rows):
-    monkeypatch.setattr(deleting, "BATCH_ROWS", batch_rows)
+    monkeypatch.setattr(bulk_delete, "BATCH_ROWS", batch_rows)
     monkeypatch.setattr(locking, "LONGEST_PAUSE_S", 0)
     before = stored_files()
     for statement in count(2, STRIDE):

@@ -10,9 +10,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from analysis.models import Analysis, Dataset
-from cogsite import deleting, locking
 from cogsite.backups.writing import write_backup
-from cogsite.deleting import delete_in_bulk
+from cogsite.common import bulk_delete, locking
+from cogsite.common.bulk_delete import delete_in_bulk
 from cogsite.jobs import attempts, queues
 from cogsite.jobs.models import Job
 from revision import runs
@@ -45,7 +45,7 @@ class Killed(BaseException):
 
 @pytest.fixture(autouse=True)
 def tiny_batches(monkeypatch):
-    monkeypatch.setattr(deleting, "BATCH_ROWS", BATCH)
+    monkeypatch.setattr(bulk_delete, "BATCH_ROWS", BATCH)
     monkeypatch.setattr(locking, "LONGEST_PAUSE_S", 0)
 
 
@@ -118,7 +118,7 @@ def test_images_can_be_deleted_while_the_study_that_showed_them_waits(admin, pro
     study, _ = answered(project, 1)
     collection = study.blocks.last().collection
     delete(admin, study)
-    monkeypatch.setattr(deleting, "BATCH_ROWS", 2000)
+    monkeypatch.setattr(bulk_delete, "BATCH_ROWS", 2000)
     delete(admin, collection)
     attempts.run(Job.objects.latest("pk").pk)
     assert not Collection.objects.exists()

@@ -1,6 +1,6 @@
 from django.forms import model_to_dict
 
-from cogsite.prepared import Prepared
+from cogsite.common.queries import Prepared
 from studies.models import Participant
 from tests.builders import Visitor
 

@@ -23,7 +23,7 @@ from analysis.prediction.settings import (
     comma_list,
 )
 from analysis.sources import Standings
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies import files
 from studies.admin import panels
 from studies.admin.base import edit_page

@@ -17,7 +17,7 @@ from analysis.reports.concepts.marginal_figures import marginal_charts
 from analysis.reports.concepts.marginal_page import marginal_page
 from analysis.reports.figures import font_warnings
 from analysis.reports.result_files import result_files
-from cogsite.wording import counted
+from cogsite.common.wording import counted
 from revision.engine.concepts.marginal_sizes import MarginalMeter
 from revision.engine.concepts.settings import MarginalSettings
 from revision.engine.devices import choose_device, describe_device

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from PIL import Image
 
-from cogsite.errors import InputError
-from cogsite.wording import name_some
+from cogsite.common.errors import InputError
+from cogsite.common.wording import name_some
 from revision.engine.concepts.settings import INPUT_PX
 from studies.imaging.encoding import encode_png
 from studies.imaging.resizing import shrink

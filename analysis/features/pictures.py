@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies.imaging.decoding import decode
 
 

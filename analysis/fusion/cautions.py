@@ -9,7 +9,7 @@ from analysis.stats.perception.fitting import Fitted
 from analysis.stats.perception.imputation import INDEPENDENT
 from analysis.stats.perception.links import rated_together
 from analysis.stats.perception.results import Results
-from cogsite.wording import counted, listed, name_some
+from cogsite.common.wording import counted, listed, name_some
 
 FEW_IMAGES = 100
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.stats.perception.model_text import name_key
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,8 @@ import pandas as pd
 from analysis.fusion.data_sets import DataSet
 from analysis.stats import responses
 from analysis.stats.perception.model_text import NAME, name_key
-from cogsite.errors import InputError
-from cogsite.wording import name_some
+from cogsite.common.errors import InputError
+from cogsite.common.wording import name_some
 from studies.tables import Declarations, Role, Wanted
 from studies.tables.numbers import to_numbers
 from studies.tables.reading import read

@@ -10,7 +10,7 @@ from analysis.stats.perception.estimation import check_identified
 from analysis.stats.perception.model import Model
 from analysis.stats.perception.model_text import ModelError, name_key, parse_model, write_model
 from analysis.stats.perception.structure import Structure
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 
 PAPER_OUTCOME = "liking"
 PAPER_FACTORS = {

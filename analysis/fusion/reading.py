@@ -12,8 +12,8 @@ from analysis.rating_tables.layouts import ATTRIBUTES, LONG
 from analysis.rating_tables.reading import UNANSWERED, UNDECIDED, RatingTable, read_ratings
 from analysis.stats import responses
 from analysis.stats.perception.model_text import name_key
-from cogsite.errors import InputError
-from cogsite.wording import counted, name_some
+from cogsite.common.errors import InputError
+from cogsite.common.wording import counted, name_some
 from studies.tables import Declarations, Refusal, how
 from studies.tables.doubts import ROW_NUMBERS
 from studies.tables.programs import ROW_NAMES

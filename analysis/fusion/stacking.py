@@ -10,8 +10,8 @@ from analysis.fusion.matching import Match, complete_mapping
 from analysis.stats.perception.model_text import name_key
 from analysis.stats.perception.normal import SINGULAR
 from analysis.stats.perception.results import Settings, Stack
-from cogsite.errors import InputError
-from cogsite.wording import counted, flag, name_some
+from cogsite.common.errors import InputError
+from cogsite.common.wording import counted, flag, name_some
 from studies.image_names import join_names
 
 MIN_IMAGES = 10

@@ -23,8 +23,8 @@ from analysis.stats.perception.results import (
     Settings,
     Stack,
 )
-from cogsite.errors import InputError
-from cogsite.wording import counted
+from cogsite.common.errors import InputError
+from cogsite.common.wording import counted
 
 HELD_OUT_SHARE = 0.25
 

@@ -19,8 +19,8 @@ from analysis.stats.perception import results
 from analysis.stats.perception.imputation import RIDGE_SHARE
 from analysis.stats.perception.model_text import name_key
 from analysis.stats.perception.normal import Patterns, expectation_maximisation, standardise
-from cogsite.errors import InputError
-from cogsite.wording import name_some
+from cogsite.common.errors import InputError
+from cogsite.common.wording import name_some
 from studies.image_names import Matches
 
 OBSERVED, ALL_DATA_SETS = "Observed only", "Imputed from all"

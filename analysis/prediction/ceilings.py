@@ -10,8 +10,8 @@ from analysis.readings import Reading
 from analysis.stats.perception.model_text import name_key
 from analysis.stats.rating_rows import Design, select_ratings
 from analysis.stats.ratings import reliability_of_means
-from cogsite.errors import InputError
-from cogsite.wording import name_some
+from cogsite.common.errors import InputError
+from cogsite.common.wording import name_some
 from studies.image_names import Corrections, match_names
 from studies.tables import Declarations
 

@@ -28,9 +28,9 @@ from analysis.reports.prediction.attribute_report import attribute_files
 from analysis.reports.prediction.training_report import training_files
 from analysis.scoring.thresholds import read_thresholds
 from analysis.stats.perception import results
-from cogsite.errors import InputError
-from cogsite.wording import counted
-from studies.cells import guard_cell
+from cogsite.common.errors import InputError
+from cogsite.common.formula_escaping import guard_cell
+from cogsite.common.wording import counted
 from studies.image_names import corrections_from
 from studies.tables.options import declared_for
 

@@ -17,9 +17,9 @@ from analysis.models import Analysis, Dataset
 from analysis.prediction.settings import PREDICTOR_FILE, Settings
 from analysis.readings import GivenTable, Reading, corrections_for
 from analysis.sources import Result, inherited
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
+from cogsite.common.wording import counted, name_some
 from cogsite.jobs.queues import REVISION
-from cogsite.wording import counted, name_some
 from studies import files
 from studies.image_names import Corrections, Matches, NameMatch, match_names
 from studies.models import Collection, Project, Stimulus

@@ -15,8 +15,8 @@ from analysis.rating_tables.layouts import RATINGS
 from analysis.rating_tables.reading import read_ratings
 from analysis.readings import FILE, Reading
 from analysis.trial_rows import choose_trials, reasons_left_out
-from cogsite.errors import InputError
-from cogsite.wording import counted, flag, name_some
+from cogsite.common.errors import InputError
+from cogsite.common.wording import counted, flag, name_some
 from studies.image_names import Corrections, Matches, match_names
 from studies.image_names.matches import PARTED
 from studies.imaging.formats import ALLOWED_FORMATS

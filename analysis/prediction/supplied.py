@@ -6,8 +6,8 @@ import numpy as np
 
 from analysis.features.pictures import Picture
 from analysis.readings import FILE, Reading
-from cogsite.errors import InputError
-from cogsite.wording import flag, name_some
+from cogsite.common.errors import InputError
+from cogsite.common.wording import flag, name_some
 from studies.image_names import Corrections, match_names
 from studies.tables import Declarations, Role, Wanted, clean_header
 from studies.tables.doubts import numeric_columns

@@ -26,8 +26,8 @@ from analysis.prediction.targets import (
 )
 from analysis.prediction.workspace import Workspace
 from analysis.readings import Reading
-from cogsite.errors import InputError
-from cogsite.wording import flag
+from cogsite.common.errors import InputError
+from cogsite.common.wording import flag
 
 _DESCRIBING_SHARE = 0.7
 

@@ -10,7 +10,7 @@ import pandas as pd
 from analysis.ranking_tables.counts import numbers_rows
 from analysis.ranking_tables.layouts import PAIRS, PLACES, TRIAL_ROLES
 from analysis.stats.responses import RANK_COLUMNS
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies.tables import IGNORE, header_key, how, is_missing
 from studies.tables.doubts import refuse_ignoring_counts
 from studies.tables.hints import names_background

@@ -7,8 +7,8 @@ import pandas as pd
 from analysis.ranking_tables.layouts import CHOICE_ROLES, pair_roles
 from analysis.ranking_tables.ties import no_answer_codes, settle_ties
 from analysis.stats.responses import SHOWN_COLUMNS, TRUE_OR_FALSE, refuse_rows
-from cogsite.errors import InputError
-from cogsite.wording import name_some
+from cogsite.common.errors import InputError
+from cogsite.common.wording import name_some
 from studies.tables import header_key, how, is_missing
 from studies.tables.numbers import plain_number
 from studies.tables.reading import no_column

@@ -8,8 +8,8 @@ import pandas as pd
 from analysis.ranking_tables.layouts import PLACE_ROLES
 from analysis.ranking_tables.ties import no_answer_codes, settle_ties
 from analysis.stats.responses import SHOWN_COLUMNS
-from cogsite.errors import InputError
-from cogsite.wording import name_some
+from cogsite.common.errors import InputError
+from cogsite.common.wording import name_some
 from studies.tables import how, is_missing
 from studies.tables.table import Table
 

@@ -6,8 +6,8 @@ import pandas as pd
 from analysis.ranking_tables.layouts import PLACES, RANKINGS, TRIAL_ROLES
 from analysis.ranking_tables.ties import no_answer_codes, settle_ties
 from analysis.stats.responses import RANK_COLUMNS, refuse_rows
-from cogsite.errors import InputError
-from cogsite.wording import counted, name_some
+from cogsite.common.errors import InputError
+from cogsite.common.wording import counted, name_some
 from studies.tables import how, is_missing
 from studies.tables.doubts import numeric_columns
 from studies.tables.numbers import holds_numbers, plain_number

@@ -14,7 +14,7 @@ from analysis.ranking_tables.ranks import read_item_columns, read_item_rows
 from analysis.stats.responses import SHOWN_COLUMNS, Responses, select_responses
 from analysis.stats.trials import Trials
 from analysis.trial_rows import choose_trials, keep_block, reasons_left_out, refuse_empty
-from cogsite.wording import counted
+from cogsite.common.wording import counted
 from studies.tables import Account, Declarations
 from studies.tables.reading import read
 from studies.tables.table import Table

@@ -18,7 +18,7 @@ from analysis.rating_tables.layouts import (
 )
 from analysis.rating_tables.pooling import refuse_pooling
 from analysis.trial_rows import choose_trials, keep_block, reasons_left_out, refuse_empty
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies.tables import Account, Declarations, how, is_missing
 from studies.tables.numbers import to_numbers
 from studies.tables.programs import JSPSYCH, QUALTRICS

@@ -5,7 +5,7 @@ from math import isnan
 import numpy as np
 import pandas as pd
 
-from studies.cells import guard_cell
+from cogsite.common.formula_escaping import guard_cell
 
 FLOAT_FORMAT = "%.12g"
 

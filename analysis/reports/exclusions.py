@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.reports.pages import signed
 from analysis.reports.tables import Table, estimate_cell
-from cogsite.wording import counted
+from cogsite.common.wording import counted
 
 _ESTIMATE = ("value", "ci_low", "ci_high")
 _SIDES = [(f"{side}_excluded", f"{side}_ci_low", f"{side}_ci_high") for side in ("without", "with")]

@@ -9,7 +9,7 @@ from pathlib import Path
 from django.template import Context, Engine
 
 from analysis.reports.figures import Chart
-from cogsite.wording import listed
+from cogsite.common.wording import listed
 from studies.imaging.tagging import tagged_as_srgb
 
 _ROOT = Path(__file__).resolve().parents[2]

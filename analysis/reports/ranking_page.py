@@ -22,7 +22,7 @@ from analysis.stats.clustering import ALPHA
 from analysis.stats.rankings import RankingResults
 from analysis.stats.responses import REVISION_CONDITIONS, describe_left_out
 from analysis.stats.trials import Trials
-from cogsite.wording import counted, listed
+from cogsite.common.wording import counted, listed
 
 MAX_SET_IMAGES = 600
 MAX_IMAGES_IN_A_SET = 16

@@ -17,7 +17,7 @@ from analysis.stats.clustering import ALPHA
 from analysis.stats.rating_rows import Attribute, Ratings
 from analysis.stats.ratings import RatingResults, needed_for
 from analysis.stats.responses import describe_left_out
-from cogsite.wording import counted, listed, name_some
+from cogsite.common.wording import counted, listed, name_some
 
 MAIN_STATISTICS = {
     "icc_means": "ICC of the image means",

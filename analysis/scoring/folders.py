@@ -4,7 +4,7 @@ from pathlib import Path
 
 from analysis.features.pictures import Picture
 from analysis.scoring.sets import SetImage
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from revision import maps
 from studies.imaging.formats import IMAGE_SUFFIXES
 from studies.tables import clean_cell

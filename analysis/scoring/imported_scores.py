@@ -9,8 +9,8 @@ from analysis.readings import FILE, Reading
 from analysis.scoring.measures import Measure
 from analysis.scoring.sets import SetImage
 from analysis.stats.responses import TRUE_OR_FALSE, read_choices
-from cogsite.errors import InputError
-from cogsite.wording import counted, flag, name_some
+from cogsite.common.errors import InputError
+from cogsite.common.wording import counted, flag, name_some
 from studies.image_names import Corrections, Matches, match_names
 from studies.image_names.spellings import alike
 from studies.tables import Account, Declarations, Role, Wanted, clean_header, header_key

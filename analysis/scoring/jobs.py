@@ -16,9 +16,9 @@ from analysis.scoring.plugins import RESMEM, RESMEM_MEASURE, find_scorer
 from analysis.scoring.sets import SetImage, ordered_conditions
 from analysis.scoring.thresholds import read_thresholds
 from analysis.sources import inherited
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
+from cogsite.common.wording import counted
 from cogsite.jobs.queues import REVISION
-from cogsite.wording import counted
 from studies import files
 from studies.collection_zip import file_names
 from studies.image_names import Corrections

@@ -10,7 +10,7 @@ from analysis.prediction.supplied import SuppliedFeatures
 from analysis.prediction.workspace import Workspace
 from analysis.scoring.measures import Measure
 from analysis.scoring.sets import SetImage
-from cogsite.wording import counted
+from cogsite.common.wording import counted
 
 
 def predicted_measures(

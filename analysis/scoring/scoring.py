@@ -17,7 +17,7 @@ from analysis.scoring.plugged_scores import plugged_measure
 from analysis.scoring.plugins import find_scorer
 from analysis.scoring.predicted_scores import predicted_measures
 from analysis.scoring.sets import SetImage, ordered_conditions
-from cogsite.wording import counted, name_some
+from cogsite.common.wording import counted, name_some
 
 _FEW_SETS = 20
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from analysis.features.pictures import Picture
-from cogsite.errors import InputError
-from cogsite.wording import flag, name_some
+from cogsite.common.errors import InputError
+from cogsite.common.wording import flag, name_some
 from revision.engine.conditions import CONDITIONS, ORIGINAL
 
 MAX_CONDITIONS = 20

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterable
 
-from cogsite.errors import InputError
-from cogsite.wording import flag
+from cogsite.common.errors import InputError
+from cogsite.common.wording import flag
 
 
 def read_thresholds(texts: Iterable[str]) -> dict[str, float]:

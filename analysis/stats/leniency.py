@@ -9,7 +9,7 @@ from scipy.sparse.linalg import cg
 
 from analysis.stats.clustering import Floats
 from analysis.stats.rating_rows import Design
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 
 
 @dataclass(frozen=True)

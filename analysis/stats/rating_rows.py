@@ -10,8 +10,8 @@ from analysis.rating_tables.layouts import LONG
 from analysis.rating_tables.reading import UNANSWERED, UNNAMED_ATTRIBUTE, RatingTable
 from analysis.stats.clustering import Floats, Ints, cross
 from analysis.stats.responses import cluster_codes, naming_warnings
-from cogsite.errors import InputError
-from cogsite.wording import counted, name_some
+from cogsite.common.errors import InputError
+from cogsite.common.wording import counted, name_some
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from analysis.stats.leniency import AdditiveFit, fit_additive
 from analysis.stats.rankings import FEW_CLUSTERS
 from analysis.stats.rating_rows import Attribute, Design, Ratings
 from analysis.stats.shares import holm
-from cogsite.wording import name_some
+from cogsite.common.wording import name_some
 from studies.planning import raters_needed
 
 SPLIT_SEED = 0

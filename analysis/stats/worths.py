@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 
 from analysis.stats.clustering import Floats, Ints, critical_t, cross, two_way_variance
 from analysis.stats.trials import EMPTY, Trials
-from cogsite.wording import name_some
+from cogsite.common.wording import name_some
 
 WORTH_COLUMNS = ["item", "log_worth", "se", "se_independent", "ci_low", "ci_high", "df"]
 MAX_ITEMS = 2_000

@@ -13,7 +13,7 @@ from rest_framework.response import Response
 
 from cogsite.api.base import FILE, Children, Detail, ProjectRoute
 from cogsite.api.jobs import JobSerializer
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies import corrections, files
 from studies.collection_zip import download_images
 from studies.copying.json_input import Strict

@@ -5,7 +5,7 @@ from django.views.decorators.csrf import csrf_exempt
 from drf_spectacular.views import SpectacularJSONAPIView
 
 from analysis.models import Analysis
-from cogsite.api import blocks, copies, images, jobs, projects, results, runs, studies, test_visits
+from cogsite.api import blocks, copies, images, jobs, marked_visits, projects, results, runs, studies
 from revision.models import Run
 from studies.models import Collection
 
@@ -51,12 +51,12 @@ urlpatterns = [
     path("studies/<int:pk>/state", studies.State.as_view()),
     path("studies/<int:pk>/simulation", studies.Rehearsal.as_view()),
     path("studies/<int:pk>/counts", studies.Counts.as_view()),
-    path("studies/<int:pk>/tests", test_visits.Tests.as_view()),
+    path("studies/<int:pk>/tests", marked_visits.Tests.as_view()),
     path("studies/<int:pk>/clone", copies.Clone.as_view()),
     path("studies/<int:pk>/archive", copies.StudyArchive.as_view()),
     path("studies/<int:pk>/exports/<str:name>", results.Export.as_view()),
     path("studies/<int:pk>/analyses", results.StudyAnalyses.as_view()),
-    path("tests/<int:pk>", test_visits.OneTest.as_view()),
+    path("tests/<int:pk>", marked_visits.OneTest.as_view()),
     path("blocks/<int:pk>", blocks.OneBlock.as_view()),
     path("blocks/<int:pk>/examples", blocks.Examples.as_view()),
     path("examples/<int:pk>", blocks.OneExample.as_view()),

@@ -23,10 +23,10 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models import Field, JSONField, Model
 from tqdm import tqdm
 
-from cogsite import data_folder
 from cogsite.backups import layout
 from cogsite.backups.layout import Manifest
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
+from cogsite.environment import data_folder
 from cogsite.jobs import presence
 from studies import files
 

@@ -14,10 +14,10 @@ from django.db import Error, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
+from cogsite.common.locking import met_a_lock
 from cogsite.jobs.models import Job
 from cogsite.jobs.waking import announce
-from cogsite.locking import met_a_lock
 
 logger = logging.getLogger(__name__)
 

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from celery import Celery, Task
 from django.conf import settings
 
+from cogsite.environment.services import SQLITE_TRANSPORT
 from cogsite.jobs import attempts
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import QUEUES, urgent_kinds
-from cogsite.services import SQLITE_TRANSPORT
 
 logger = logging.getLogger(__name__)
 

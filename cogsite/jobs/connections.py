@@ -5,7 +5,7 @@ Otherwise the locks of that machine's last transaction stay for hours, and the s
 
 from django.db.backends.base.base import BaseDatabaseWrapper
 
-from cogsite.services import KEEPALIVES
+from cogsite.environment.services import KEEPALIVES
 
 # Probes go out only on an idle line. The timeout, in milliseconds, also covers a reply that is lost.
 SERVER_SETTINGS = KEEPALIVES | {"user_timeout": 40_000}

@@ -9,7 +9,7 @@ from django.db.models import Count, Model, Q, QuerySet, Sum
 from django.db.models.signals import pre_delete
 from django.utils import timezone
 
-from cogsite.deleting import delete_in_bulk, going_with
+from cogsite.common.bulk_delete import delete_in_bulk, going_with
 from cogsite.jobs.attempts import Handler, handlers, serial_kinds
 from cogsite.jobs.models import MAX_LABEL_LENGTH, Job
 from cogsite.jobs.waking import announce

@@ -10,10 +10,10 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.cache import patch_cache_control
 
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
+from cogsite.common.wording import counted, name_some
 from cogsite.jobs import queues
 from cogsite.jobs.models import Job
-from cogsite.wording import counted, name_some
 from studies import corrections, files, upload_problems
 from studies.access import Role, projects_of
 from studies.admin.base import ProjectScopedAdmin, action, edit_page, page

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies.image_names.corrections import parse_corrections, write_corrections
 
 

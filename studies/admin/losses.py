@@ -2,7 +2,7 @@
 
 from django.db.models import QuerySet
 
-from cogsite.wording import counted
+from cogsite.common.wording import counted
 from studies.blocks import TYPES
 from studies.models import Participant, Response, Study
 

@@ -5,7 +5,7 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from cogsite.wording import counted
+from cogsite.common.wording import counted
 from studies import erasure, payments, test_visits
 from studies.access import Role, projects_of
 from studies.admin.base import ProjectScopedAdmin, action, edit_page, page

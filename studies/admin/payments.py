@@ -6,12 +6,12 @@ from django.db.models import Count, Sum
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.http import content_disposition_header
 
+from cogsite.common.formula_escaping import guard_cell
 from cogsite.jobs.models import Job
 from studies import payments as ledger
 from studies.access import Role
 from studies.admin.base import edit_page, page
 from studies.admin.studies import StudyAdmin
-from studies.cells import guard_cell
 from studies.models import Study
 from studies.recruitment.sona import GRANT_CREDIT
 

@@ -5,12 +5,12 @@ from django.contrib import admin
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 
-from cogsite.wording import counted
+from cogsite.common.queries import count_of
+from cogsite.common.wording import counted
 from studies.access import Role, create_project
 from studies.admin.base import ProjectScopedAdmin, edit_page, page
 from studies.admin.losses import answers_in
 from studies.admin.study_forms import starters_for
-from studies.counting import count_of
 from studies.models import Participant, Project, Stimulus
 from studies.stimuli import with_sizes
 

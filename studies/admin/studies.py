@@ -6,7 +6,7 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies import design, monitoring, places, test_visits
 from studies.access import Role
 from studies.admin.base import ProjectScopedAdmin, action, edit_page, page

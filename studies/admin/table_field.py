@@ -12,7 +12,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies import files, held_tables
 from studies.admin.base import ShowFormAgain
 from studies.models import HeldTable, Project

@@ -5,7 +5,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies.access import Role, set_role
 from studies.admin import panels
 from studies.admin.base import edit_page

@@ -2,7 +2,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from studies.counting import count_of
+from cogsite.common.queries import count_of
 from studies.exports.answers import WHO_COLUMNS, Selection
 from studies.exports.table import Table
 from studies.models import Flag, Incident, Participant, Trial

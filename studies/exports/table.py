@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
 
-from studies.cells import guard_cell
+from cogsite.common.formula_escaping import guard_cell
 
 ROWS_PER_CHUNK = 2000
 

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies.image_names.corrections import read_corrections
 
 

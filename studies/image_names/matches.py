@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from cogsite.wording import counted, flag, name_some
+from cogsite.common.wording import counted, flag, name_some
 from studies.image_names.corrections import qualified
 
 MATCHES_FILE = "image_matches.csv"

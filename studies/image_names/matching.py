@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import islice
 
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies.image_names.corrections import Corrections, qualified
 from studies.image_names.matches import ALIKE, DOUBTFUL, JOINED, NO_MATCH, PARTED, SAME, Matches, NameMatch
 from studies.image_names.spellings import SpellingIndex, alike, bare

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import ExifTags, Image, TiffImagePlugin
 
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies.imaging.colour import convert_to_srgb, declared_colours
 from studies.imaging.formats import DAMAGED, open_image
 from studies.imaging.limits import DISPLAY_PX, OutOfMemory, within_memory

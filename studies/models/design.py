@@ -6,7 +6,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
 
-from cogsite.prepared import Prepared
+from cogsite.common.queries import Prepared
 from studies.models.images import Collection, Stimulus
 from studies.models.projects import Project
 from studies.quality.settings import default_rules

@@ -12,8 +12,8 @@ from django.core.exceptions import ObjectDoesNotExist
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.utils.crypto import constant_time_compare
 
-from cogsite.errors import InputError
-from cogsite.prepared import Prepared
+from cogsite.common.errors import InputError
+from cogsite.common.queries import Prepared
 from studies import answering, erasure, monitoring
 from studies.blocks import TYPES
 from studies.enrolment import enrol

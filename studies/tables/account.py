@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from cogsite.errors import InputError
-from cogsite.wording import counted, name_some
+from cogsite.common.errors import InputError
+from cogsite.common.wording import counted, name_some
 
 ROWS_AT_EACH_END = 5
 MAX_SPANS = 8

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from studies.cells import unguard_cell
+from cogsite.common.formula_escaping import unguard_cell
 
 _INVISIBLE = "\ufeff\u200b"
 _MISSING = {"", "na", "n/a", "n.a.", "n.a", "#n/a", "<na>", "nan", "null", "#null!", "none", "nil", "missing"}

@@ -11,9 +11,9 @@ from django.test import Client
 from django.urls import reverse
 from django.utils import timezone
 
-from cogsite import submissions
 from cogsite.api.models import Token
 from cogsite.models import Submission
+from cogsite.site import submissions
 from studies import design
 from studies.admin import projects
 from studies.models import Collection, Project

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.core.management import call_command
 from django.urls import reverse
 
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from tests.builders import upload
 
 ROOT = settings.ASSETS

@@ -8,7 +8,7 @@ from analysis.datasets import import_upload, preview_upload, table_of
 from analysis.fusion.plan import Plan
 from analysis.fusion.reading import read_data_set
 from analysis.perception_jobs import SEM, start_model
-from cogsite.guide import steps_of
+from cogsite.site.guide import steps_of
 from tests.builders import admin_url, make_images, run_jobs
 
 

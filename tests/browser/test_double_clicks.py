@@ -7,7 +7,7 @@ from django.utils.module_loading import import_string
 from playwright.sync_api import expect
 
 from cogsite.api.models import Token
-from cogsite.submissions import REPEATED
+from cogsite.site.submissions import REPEATED
 from revision.models import Run
 from studies import design
 from studies.models import Collection

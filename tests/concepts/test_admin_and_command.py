@@ -11,7 +11,7 @@ from django.core.management import call_command
 from PIL import Image
 
 from analysis.models import Analysis
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from cogsite.jobs.queues import REVISION
 from studies import files
 from studies.access import Role, create_project

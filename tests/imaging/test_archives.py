@@ -7,7 +7,7 @@ from io import BytesIO
 
 import pytest
 
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies.imaging import limits
 from studies.imaging.archives import unpack
 from tests.imaging.samples import mutated

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFile
 
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies.imaging import limits
 from studies.imaging.decoding import decode
 from studies.imaging.formats import ALLOWED_FORMATS

@@ -11,8 +11,8 @@ from django.conf import settings
 from django.db.models import FileField
 from django.urls import reverse
 
-from cogsite import startup
 from cogsite.backups.writing import write_backup
+from cogsite.server import startup
 from studies import files
 from studies.copying.imports import start_import
 from studies.copying.packing import write_archive

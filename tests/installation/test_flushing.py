@@ -8,9 +8,9 @@ import pytest
 from django.core.files.base import ContentFile
 from django.db.utils import ConnectionHandler
 
-from cogsite import data_folder, flushing, services
 from cogsite.backups.writing import write_backup
-from cogsite.disk_storage import DiskStorage
+from cogsite.environment import data_folder, flushing, services
+from cogsite.environment.disk_storage import DiskStorage
 
 F_FULLFSYNC = 51
 

@@ -6,10 +6,11 @@ from django.core.files.storage import default_storage
 from django.db import IntegrityError
 from django.utils import timezone
 
-from cogsite import health, logs, startup
+from cogsite.environment import logs
 from cogsite.jobs import presence
 from cogsite.jobs.models import Presence
 from cogsite.models import Installation
+from cogsite.server import health, startup
 from studies.models import Participant
 from tests.builders import Visitor
 

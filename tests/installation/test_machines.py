@@ -5,8 +5,8 @@ import httpx
 import pytest
 from django.db import connection
 
-from cogsite import services
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
+from cogsite.environment import services
 from tests.installed import Installation
 from tests.servers import wait_for
 

@@ -12,7 +12,7 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from cogsite.supervisor import Address
+from cogsite.server.supervisor import Address
 from tests import stalling
 from tests.installed import Installation
 from tests.servers import free_port, program, wait_for

@@ -26,7 +26,7 @@ from analysis.reports.perception.path_diagram import BOX_HEIGHT, BOX_WIDTH, lay_
 from analysis.stats.perception.model import Model
 from analysis.stats.perception.model_text import parse_model
 from analysis.stats.perception.results import Settings
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 
 DATA_SETS = simulated_data_sets()
 SMALL_MODEL = "Artistic =~ Sharp + high_quality + attractive\nexciting ~ Artistic + strange"

@@ -4,7 +4,7 @@ import pytest
 from analysis.stats.perception.augmentation import Chain
 from analysis.stats.perception.imputation import INDEPENDENT, MIN_THINNING, impute
 from analysis.stats.perception.normal import standardise
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 
 
 def ratings(rows, seed=0):

@@ -7,7 +7,7 @@ from analysis.fusion.matching import Match, complete_mapping, mapping_table, rea
 from analysis.fusion.stacking import stack_data_sets
 from analysis.reports.csv_files import csv_bytes
 from analysis.stats.perception.results import Settings
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 
 RATINGS = np.linspace(2, 6, 12)
 

@@ -14,7 +14,7 @@ from analysis.features.spaces import Space
 from analysis.features.textures import outline
 from analysis.prediction.methods import build_method
 from analysis.prediction.settings import Settings
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from tests.builders import encoded, photograph
 from tests.prediction.plain_gist import plain_gist
 from tests.prediction.scenes import scene

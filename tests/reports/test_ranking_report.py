@@ -11,8 +11,8 @@ import pytest
 
 from analysis.rankings import analyse_rankings
 from analysis.reports.pages import p_value, percent
-from cogsite.errors import InputError
-from studies.cells import guard_cell
+from cogsite.common.errors import InputError
+from cogsite.common.formula_escaping import guard_cell
 from studies.imaging.tagging import tagged_as_srgb
 
 TABLES = ["ratios", "chance_tests", "pairwise", "worths", "position_bias", "sets"]

@@ -11,7 +11,7 @@ from analysis.prediction.workspace import Workspace
 from analysis.scoring.folders import read_sets
 from analysis.scoring.plugged_scores import plugged_measure
 from analysis.scoring.plugins import Scorer, find_scorer
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from revision import maps
 from tests.scoring import lightness
 

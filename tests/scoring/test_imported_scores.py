@@ -3,7 +3,7 @@ import pytest
 
 from analysis.scoring.folders import read_sets
 from analysis.scoring.imported_scores import read_scores
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies.tables import Declarations
 
 

@@ -10,7 +10,7 @@ from django.core.management import call_command
 
 from analysis.management.commands.analyse import Command
 from analysis.ranking_tables.reading import read_rankings
-from cogsite.wording import naming_flags
+from cogsite.common.wording import naming_flags
 from studies.tables import Declarations, Refusal
 
 ITEMS = ["sharp", "soft", "warm", "cool"]

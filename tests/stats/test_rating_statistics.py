@@ -6,7 +6,7 @@ from scipy import stats
 from analysis.rating_tables.reading import read_ratings
 from analysis.stats.rating_rows import select_ratings
 from analysis.stats.ratings import estimate_ratings
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from tests.r_reference import published, r_results, table_file
 
 

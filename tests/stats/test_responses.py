@@ -2,7 +2,7 @@ import pytest
 
 from analysis.ranking_tables.reading import read_rankings
 from analysis.stats.rankings import estimate_rankings
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 
 
 def read(*lines, **options):

@@ -11,7 +11,7 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies import deletion, design, files
 from studies.access import create_project
 from studies.copying.block_settings import attributes_of, settings_of

@@ -1,6 +1,6 @@
 import pytest
 
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies import design
 from tests.builders import admin_url, outdated_clone
 

@@ -5,7 +5,7 @@ import zipfile
 import pytest
 from django.core.management import call_command
 
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies.simulation import start_simulation
 from tests.builders import Visitor, admin_url, exported, make_sets, open_study, run_jobs
 

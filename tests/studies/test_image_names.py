@@ -1,6 +1,6 @@
 import pytest
 
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies.image_names import join_names, match_names
 from studies.image_names.corrections import parse_corrections, read_corrections, write_corrections
 

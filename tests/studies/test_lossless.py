@@ -10,8 +10,8 @@ from django.db.migrations.executor import MigrationExecutor
 from django.test import override_settings
 from PIL import ExifTags, Image, PngImagePlugin
 
-from cogsite import startup
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
+from cogsite.server import startup
 from studies import design, files, stimuli
 from studies.imaging.decoding import decode
 from studies.imaging.encoding import is_plain_png
@@ -135,7 +135,7 @@ def test_a_lost_or_damaged_file_stops_neither_upgrade_nor_download(admin, upload
 
 def test_an_upgrade_with_the_wrong_storage_stops(admin, uploaded, earlier, tmp_path):
     startup.adopt()
-    elsewhere = {"BACKEND": "cogsite.disk_storage.DiskStorage", "OPTIONS": {"location": tmp_path}}
+    elsewhere = {"BACKEND": "cogsite.environment.disk_storage.DiskStorage", "OPTIONS": {"location": tmp_path}}
     with (
         override_settings(STORAGES=settings.STORAGES | {"default": elsewhere}),
         pytest.raises(InputError, match="not where it looks"),

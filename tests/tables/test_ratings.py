@@ -12,8 +12,8 @@ import pytest
 from analysis.fusion.data_sets import DataSet
 from analysis.fusion.reading import read_data_set
 from analysis.rating_tables.reading import read_ratings
-from cogsite.errors import InputError
-from cogsite.wording import naming_flags
+from cogsite.common.errors import InputError
+from cogsite.common.wording import naming_flags
 from studies.tables.options import add_table_options, declared_for
 from studies.tables.summaries import find_summaries
 from tests.test_tables import workbook

@@ -17,7 +17,7 @@ from analysis.admin.results import ResultAdmin
 from analysis.models import Dataset
 from analysis.perception_jobs import models_of
 from analysis.sources import Standings, sources_of, standing_of
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies import held_tables
 from studies.access import Role, projects_of
 from studies.admin import panels

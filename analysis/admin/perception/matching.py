@@ -21,8 +21,8 @@ from analysis.perception_jobs import EFA, FUSE, SEM, plan_of, start_model
 from analysis.sources import inherited
 from analysis.stats.perception.model_text import name_key
 from analysis.stats.perception.results import Settings, Stack
-from cogsite.errors import InputError
-from cogsite.wording import listed, name_some
+from cogsite.common.errors import InputError
+from cogsite.common.wording import listed, name_some
 from studies.image_names import Matches
 from studies.image_names.corrections import parse_corrections, write_corrections
 from studies.models import Project

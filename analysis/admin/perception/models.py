@@ -14,7 +14,7 @@ from analysis.follow_ups import mixed_directions
 from analysis.fusion.comparison import compare, in_words
 from analysis.models import Analysis, Dataset
 from analysis.perception_jobs import EFA, PERCEPTION_KINDS, models_of, outline
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies.admin import panels
 from studies.admin.base import ProjectScopedAdmin, action, edit_page, page
 from studies.admin.projects import ProjectAdmin

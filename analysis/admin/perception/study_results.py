@@ -11,7 +11,7 @@ from analysis.datasets import current_datasets, datasets_from_study
 from analysis.models import Analysis, FollowUp
 from analysis.perception_jobs import EFA, models_of
 from analysis.sources import Standings
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies.admin import panels
 from studies.admin.base import action
 from studies.admin.studies import StudyAdmin

@@ -9,8 +9,8 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from analysis.commands import concepts, perception, rankings, reliability, scoring
 from analysis.commands.files import write_results
-from cogsite.errors import InputError
-from cogsite.wording import naming_flags
+from cogsite.common.errors import InputError
+from cogsite.common.wording import naming_flags
 
 
 class Command(BaseCommand):

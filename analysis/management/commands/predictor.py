@@ -7,7 +7,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandParser
 
 from analysis.prediction.settings import METHODS, NOT_FOR_FEATURES, PAPER_WEIGHTS
-from cogsite.wording import naming_flags
+from cogsite.common.wording import naming_flags
 from revision.installation import add_device_option
 from studies.image_names import add_matches_option
 from studies.tables.options import add_table_options

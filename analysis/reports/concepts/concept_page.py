@@ -6,7 +6,7 @@ from analysis.concepts.strengths import NEGLIGIBLE_BELOW, REBUILT_WITHIN, Streng
 from analysis.reports.figures import Chart
 from analysis.reports.pages import embedded, percent, render_page, signed, software_in_words
 from analysis.reports.tables import Cell, Table
-from cogsite.wording import counted
+from cogsite.common.wording import counted
 
 
 def concept_page(

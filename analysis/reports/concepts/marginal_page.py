@@ -17,7 +17,7 @@ from analysis.concepts.distributions import (
 from analysis.reports.figures import Chart
 from analysis.reports.pages import embedded, p_value, percent, render_page, signed, software_in_words
 from analysis.reports.tables import Cell, Table
-from cogsite.wording import counted, listed
+from cogsite.common.wording import counted, listed
 from revision.engine.concepts.settings import LAYERS, PATCHES_PER_CONTEXT
 
 NAMES = {"mean": "Mean marginal", "small_share": "Small marginals", "large_share": "Large marginals"}

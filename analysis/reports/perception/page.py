@@ -11,7 +11,7 @@ from analysis.reports.perception.changes import Changes, changes_context
 from analysis.stats.perception import fit_indices, imputation, proposal
 from analysis.stats.perception.fit_indices import FitIndices
 from analysis.stats.perception.results import PRIORS, Proposed, Results
-from cogsite.wording import counted, flag, listed
+from cogsite.common.wording import counted, flag, listed
 
 _KICKERS = {"efa": "Factor analysis", "sem": "Structural equation model", "fuse": "Perception model"}
 _FAILURES = {

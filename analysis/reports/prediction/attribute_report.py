@@ -8,7 +8,7 @@ from analysis.readings import Reading, Readings
 from analysis.reports.pages import render_page
 from analysis.reports.prediction.performance import Performance
 from analysis.reports.result_files import result_files
-from cogsite.wording import listed
+from cogsite.common.wording import listed
 
 
 def attribute_files(

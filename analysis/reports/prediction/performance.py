@@ -13,7 +13,7 @@ from analysis.reports.figures import Chart, font_warnings
 from analysis.reports.pages import embedded, software_in_words
 from analysis.reports.prediction.charts import roc_chart, scatter_chart
 from analysis.reports.tables import Cell, Table, estimate_cell
-from cogsite.wording import counted
+from cogsite.common.wording import counted
 
 MAX_TARGETS_SHOWN = 8
 

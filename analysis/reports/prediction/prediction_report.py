@@ -14,7 +14,7 @@ from analysis.reports.prediction.charts import histogram_chart
 from analysis.reports.prediction.gallery import GALLERY_SIZE, card
 from analysis.reports.prediction.performance import MAX_TARGETS_SHOWN
 from analysis.reports.result_files import result_files
-from cogsite.wording import counted
+from cogsite.common.wording import counted
 
 
 def prediction_files(

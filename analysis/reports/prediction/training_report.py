@@ -19,7 +19,7 @@ from analysis.reports.pages import percent, render_page
 from analysis.reports.prediction.gallery import GALLERY_SIZE, card, three_digits
 from analysis.reports.prediction.performance import Performance
 from analysis.reports.result_files import result_files
-from cogsite.wording import listed, name_some
+from cogsite.common.wording import listed, name_some
 
 
 def training_files(

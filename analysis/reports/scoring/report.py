@@ -15,7 +15,7 @@ from analysis.reports.pages import embedded, p_value, percent, render_page, soft
 from analysis.reports.result_files import result_files
 from analysis.reports.tables import NO_VALUE, Cell, Table, estimate_cell
 from analysis.scoring.scoring import Comparison, Scoring
-from cogsite.wording import counted
+from cogsite.common.wording import counted
 
 Show = Callable[[float], str]
 MAX_MEASURES_DRAWN = 12

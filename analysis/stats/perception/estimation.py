@@ -9,7 +9,7 @@ from scipy import linalg
 from analysis.stats.perception.model_text import ModelError
 from analysis.stats.perception.normal import SINGULAR, Likelihood, Patterns
 from analysis.stats.perception.structure import Structure
-from cogsite.wording import name_some
+from cogsite.common.wording import name_some
 
 MAX_ITERATIONS = 200
 _FLAT = 1e-10

@@ -8,7 +8,7 @@ from numpy.linalg import LinAlgError
 
 from analysis.stats.perception.augmentation import Chain
 from analysis.stats.perception.normal import standardise, to_correlation
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 
 RIDGE_SHARE = 0.01
 BURN_IN = 200

@@ -22,7 +22,7 @@ from analysis.stats.perception.model_text import (
     mistyped,
     named_parameter,
 )
-from cogsite.wording import name_some
+from cogsite.common.wording import name_some
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import Any
 
 from analysis.stats.perception.formulas import NAME, NUMBER, Formula
 from analysis.stats.perception.statements import Statement, WrappingError, statements
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 
 LOADING, PATH, COVARIANCE, INTERCEPT, DEFINITION, EQUALITY = "=~", "~", "~~", "~1", ":=", "=="
 MAX_CHARACTERS, MAX_RELATIONS = 20_000, 400

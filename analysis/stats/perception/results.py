@@ -8,7 +8,7 @@ from analysis.stats.perception.factors import ROTATIONS, FactorAnalysis
 from analysis.stats.perception.fitting import Attempt, Fitted
 from analysis.stats.perception.imputation import RIDGE_SHARE, Imputations
 from analysis.stats.perception.proposal import Proposal
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies.image_names import Matches
 
 PRIORS = {"ridge": RIDGE_SHARE, "noninformative": 0.0}

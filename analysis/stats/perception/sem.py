@@ -18,7 +18,7 @@ from analysis.stats.perception.normal import Moments, Patterns, standardise, to_
 from analysis.stats.perception.pooling import inference, pool
 from analysis.stats.perception.saturated import redundant_columns, rough_moments, saturated_moments
 from analysis.stats.perception.structure import Structure
-from cogsite.wording import name_some
+from cogsite.common.wording import name_some
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from cogsite import startup
+from cogsite.server import startup
 
 
 class Command(BaseCommand):

@@ -5,9 +5,10 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand
 
-from cogsite import demo, supervisor
-from cogsite.accounts import reset_superuser
-from cogsite.errors import InputError
+from cogsite.accounts.changes import reset_superuser
+from cogsite.common.errors import InputError
+from cogsite.demo import project
+from cogsite.server import supervisor
 
 
 class Command(BaseCommand):
@@ -36,7 +37,7 @@ class Command(BaseCommand):
         out.mkdir(parents=True, exist_ok=True)
         supervisor.migrate()
         with supervisor.supervising(None, devices) as running:
-            demo.run_to_the_end(out, running.tick)
+            project.run_to_the_end(out, running.tick)
         self.stdout.write(f"The exports and reports are in {out}. All their answers are simulated.")
 
     def serve(self, address: supervisor.Address, devices: list[str]) -> None:
@@ -44,7 +45,7 @@ class Command(BaseCommand):
         supervisor.migrate()
         with supervisor.supervising(address, devices) as running:
             user, password = reset_superuser("demo")
-            first, *others = waiting = demo.set_up()
+            first, *others = waiting = project.set_up()
             self.stdout.write(
                 "cogsite is running. Ctrl-C stops it.\n\n"
                 f"  Admin:        {address.url}/admin/\n"
@@ -57,5 +58,5 @@ class Command(BaseCommand):
             )
             self.stdout.flush()
             while True:
-                waiting = [study for study in waiting if not demo.open_when_ready(study)]
+                waiting = [study for study in waiting if not project.open_when_ready(study)]
                 running.tick()

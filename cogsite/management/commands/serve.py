@@ -6,8 +6,8 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.management import BaseCommand
 
-from cogsite import supervisor
-from cogsite.accounts import reset_superuser
+from cogsite.accounts.changes import reset_superuser
+from cogsite.server import supervisor
 
 
 class Command(BaseCommand):

@@ -3,9 +3,9 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from cogsite import startup
 from cogsite.jobs import presence
-from cogsite.supervisor import SWEEP_SECONDS
+from cogsite.server import startup
+from cogsite.server.supervisor import SWEEP_SECONDS
 
 
 class Command(BaseCommand):

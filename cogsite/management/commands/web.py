@@ -13,8 +13,8 @@ from granian.log import LogLevels
 from granian.net import SocketSpec
 from granian.server.mp import MPServer
 
-from cogsite import startup, supervisor
-from cogsite.processes import end_with_supervisor
+from cogsite.server import startup, supervisor
+from cogsite.server.processes import end_with_supervisor
 
 PROCESSES = 2
 CONNECTIONS = 4096
@@ -48,7 +48,7 @@ class Command(BaseCommand):
             connection.close()
         _allow_open_files(CONNECTIONS + 2 * settings.DATA_UPLOAD_MAX_NUMBER_FILES)
         Server(
-            "cogsite.front:Front",
+            "cogsite.server.front:Front",
             factory=True,
             address=options["host"],
             port=options["port"],

@@ -7,10 +7,10 @@ from django.conf import settings
 from django.core.management import BaseCommand
 from django.db import connection
 
-from cogsite import startup
 from cogsite.jobs import presence
 from cogsite.jobs.queues import QUEUES
-from cogsite.processes import end_with_supervisor
+from cogsite.server import startup
+from cogsite.server.processes import end_with_supervisor
 from revision.installation import add_device_option
 
 

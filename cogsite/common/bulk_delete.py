@@ -16,7 +16,7 @@ from django.db.models import CASCADE, SET_NULL, ManyToOneRel, Model, QuerySet
 from django.db.models.signals import post_delete, pre_delete
 from django.dispatch import Signal
 
-from cogsite.locking import in_batches
+from cogsite.common.locking import in_batches
 
 # So many plain rows are deleted in a few tens of milliseconds.
 BATCH_ROWS = 2000

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.files.storage import FileSystemStorage
 
-from cogsite.flushing import flush_to_disk
+from cogsite.environment.flushing import flush_to_disk
 
 
 class DiskStorage(FileSystemStorage):

@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from django.template.response import TemplateResponse
 from django.urls import reverse
 
-from cogsite.submissions import acting_once
+from cogsite.site.submissions import acting_once
 
 SECTIONS = {
     "studies_project": "Projects",
@@ -32,7 +32,7 @@ class AdminSite(admin.AdminSite):
         return super().admin_view(acting_once(view), cacheable)
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
-        from cogsite.health import notices
+        from cogsite.server.health import notices
 
         sections = SECTIONS | ({"auth_user": "Accounts"} if request.user.is_superuser else {})
         links = [(label, reverse(f"admin:{name}_changelist")) for name, label in sections.items()]
@@ -47,6 +47,6 @@ class AdminSite(admin.AdminSite):
         return super().get_app_list(request, app_label) if app_label else []
 
     def index(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> TemplateResponse:
-        from cogsite.guide import home
+        from cogsite.site.guide import home
 
         return super().index(request, home(request))

@@ -13,8 +13,8 @@ from analysis.handing_out import Handout
 from analysis.models import Analysis
 from analysis.perception_jobs import FUSE, models_of, start_model
 from analysis.study_reports import start_study_reports
-from cogsite import samples
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
+from cogsite.demo import samples
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import progress_of, retry
 from revision.runs import start_run

@@ -7,10 +7,11 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from analysis.perception_jobs import models_of
+from cogsite.common.wording import counted
 from cogsite.jobs.queues import progress_of
-from cogsite.wording import counted
 from revision.models import Run
 from studies.access import Role, projects_of
+from studies.admin import panels
 from studies.models import Project, Stimulus, Study
 from studies.stimuli import in_display_order
 
@@ -153,3 +154,6 @@ def _progress_from_photographs(project: Project | None) -> Changes:
     if report := study.analyses.filter(simulated=False).first():
         return [*found, _done(report.title, report.get_absolute_url())]
     return [*found, _to_do("Go to the results", f"{url}#results")]
+
+
+panels.add("project", "admin/steps.html")(lambda project: {"steps": steps_of(project)})

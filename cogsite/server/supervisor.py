@@ -11,11 +11,11 @@ from dataclasses import dataclass
 
 from django.conf import settings
 
-from cogsite import startup
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from cogsite.jobs import presence
 from cogsite.jobs.queues import GENERAL, REVISION
-from cogsite.processes import Child
+from cogsite.server import startup
+from cogsite.server.processes import Child
 
 TICK_SECONDS = 0.5
 SWEEP_SECONDS = 2

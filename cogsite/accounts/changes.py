@@ -2,7 +2,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils.crypto import get_random_string
 
-from cogsite.wording import listed
+from cogsite.common.wording import listed
 from studies.access import owned_alone
 
 

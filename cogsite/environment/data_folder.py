@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from cogsite.flushing import flush_to_disk
+from cogsite.environment.flushing import flush_to_disk
 
 KEY_FILE = "secret-key"
 

@@ -6,7 +6,8 @@ from inspect import signature
 from typing import Any, Generic, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection
-from django.db.models import Expression, Field, Model, QuerySet
+from django.db.models import Count, Expression, Field, Model, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
 Row = TypeVar("Row", bound=Model)
 
@@ -43,3 +44,9 @@ class Prepared(Generic[Row]):
         sql, values = compiler.as_sql()
         columns = [column for column, *_ in compiler.select]
         return compiler, sql, values, compiler.get_converters(columns), [c.target.attname for c in columns]
+
+
+def count_of(rows: QuerySet[Any], owner: str) -> Coalesce:
+    """An annotation: how many of `rows` point at each row. Unlike joins, several of these do not multiply."""
+    own = rows.filter(**{owner: OuterRef("pk")}).order_by().values(owner)
+    return Coalesce(Subquery(own.annotate(count=Count("pk")).values("count")), 0)

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from cogsite.api.base import Children, Detail
-from cogsite.errors import InputError
+from cogsite.common.errors import InputError
 from studies import test_visits
 from studies.copying.json_input import Strict
 from studies.models import Study, TestMark

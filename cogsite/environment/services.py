@@ -7,8 +7,8 @@ from urllib.parse import SplitResult, urlsplit
 
 import environ
 
-from cogsite.errors import InputError
-from cogsite.flushing import SQLITE_PRAGMAS
+from cogsite.common.errors import InputError
+from cogsite.environment.flushing import SQLITE_PRAGMAS
 
 SQLITE_TRANSPORT = "cogsite.jobs.sqlite_broker:Transport"
 CONNECT_SECONDS = 5
@@ -73,7 +73,7 @@ def broker(url: str, home: Path) -> tuple[str, str | None, dict[str, Any]]:
 
 def file_storage(env: environ.Env) -> dict[str, Any]:
     if not (bucket := env.str("COGSITE_S3_BUCKET", "")):
-        return {"BACKEND": "cogsite.disk_storage.DiskStorage"}
+        return {"BACKEND": "cogsite.environment.disk_storage.DiskStorage"}
     _require("storages", "COGSITE_S3_BUCKET")
     from boto3.s3.transfer import TransferConfig
     from botocore.config import Config
