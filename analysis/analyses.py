@@ -12,8 +12,9 @@ from analysis.models import Analysis
 from cogsite.common.errors import InputError
 from cogsite.jobs.attempts import Attempt, Superseded
 from cogsite.jobs.queues import GENERAL, JobKind
-from studies import design, files
+from studies import design
 from studies.models import Project, Study
+from studies.storage import files
 
 Files = dict[str, bytes]
 # It may also set the analysis's `sources`.

@@ -9,8 +9,8 @@ class AnalysisConfig(AppConfig):
         from analysis.models import Analysis, Dataset
         from cogsite.common.bulk_delete import pre_bulk_delete
         from cogsite.jobs.queues import delete_jobs_with
-        from studies import files
         from studies.models import Stimulus
+        from studies.storage import files
 
         files.delete_with_rows(Analysis, inputs=dict.values, results=dict.values)
         files.delete_with_rows(Dataset, file=files.one)

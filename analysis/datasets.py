@@ -14,10 +14,10 @@ from analysis.models import Dataset
 from analysis.sources import Source, Standings, people_of, sources_of, to_stored
 from cogsite.common.errors import InputError
 from cogsite.common.naming import first_free
-from studies import files, held_tables
 from studies.blocks.rating import RATING
 from studies.exports.answers import Selection
 from studies.models import Block, Project, Study
+from studies.storage import files, held_tables
 
 if TYPE_CHECKING:
     from analysis.fusion.data_sets import DataSet

@@ -12,9 +12,9 @@ from django.template.loader import render_to_string
 from analysis import marked_visits
 from analysis.models import Analysis
 from analysis.sources import Standing, standing_of
-from studies import files
-from studies.downloads import Member, file_download
 from studies.exports.workbook import ALL_SHEETS, Rows, csv_rows, workbook_download, workbook_name
+from studies.storage import files
+from studies.storage.downloads import Member, file_download
 
 PAGE, SUMMARY, NOTICE = "report.html", "summary.json", "NOTICE.txt"
 

@@ -7,9 +7,9 @@ from datetime import datetime
 
 import msgspec
 
-from studies import test_visits
 from studies.exports.answers import Selection
 from studies.exports.table import Table
+from studies.participation import marked_visits as test_visits
 
 FILE = "test_visits.csv"
 COLUMNS = {

@@ -14,8 +14,8 @@ from analysis.datasets import current_dataset, table_of
 from analysis.models import Analysis, Dataset
 from analysis.sources import sources_of, to_stored
 from cogsite.common.errors import InputError
-from studies import files
 from studies.models import Project
+from studies.storage import files
 
 if TYPE_CHECKING:
     from analysis.fusion.plan import Plan

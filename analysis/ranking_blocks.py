@@ -5,8 +5,8 @@ from collections import defaultdict
 from analysis.analyses import Files
 from analysis.rankings import analyse_rankings
 from analysis.study_reports import BlockData
-from studies import files
 from studies.blocks.ranking import RANKING
+from studies.storage import files
 
 
 def report(data: BlockData) -> Files:

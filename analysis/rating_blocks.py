@@ -3,7 +3,7 @@
 from analysis.analyses import Files
 from analysis.ratings import analyse_ratings
 from analysis.study_reports import BlockData
-from studies import files
+from studies.storage import files
 
 
 def report(data: BlockData) -> Files:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from studies.image_names import MATCHES_FILE, Corrections, Matches
-from studies.image_names.corrections import qualified
+from studies.stimuli.names import MATCHES_FILE, Corrections, Matches
+from studies.stimuli.names.corrections import qualified
 from studies.tables import Account, Declarations, Role
 
 FILE = Role(

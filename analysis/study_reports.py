@@ -18,11 +18,12 @@ from analysis.sources import Source, people_of, sources_of, to_stored, with_stat
 from cogsite.common.errors import InputError
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import requeue
-from studies import erasure, files
 from studies.blocks import TYPES
 from studies.exports.answers import Selection
 from studies.exports.table import Table
 from studies.models import Block, Participant, Stimulus, Study
+from studies.participation import erasure
+from studies.storage import files
 
 MAX_THUMBNAILS = 1000
 

@@ -9,9 +9,9 @@ from benchmarks import sites
 import cogsite.wsgi  # noqa: F401  (to have what a web process has when it starts)
 from benchmarks.pages_locks import LOCK_LIMIT_S, longest_lock_s
 from studies import design
-from studies.access import create_project
-from studies.enrolment import enrol
 from studies.models import Participant, Study
+from studies.participation.enrolment import enrol
+from studies.projects.access import create_project
 from studies.recruitment.base import Identity
 
 IMAGES, ATTRIBUTES = 5000, 40

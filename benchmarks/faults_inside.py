@@ -15,7 +15,7 @@ from revision.engine.recipe import make_recipe
 from revision.models import Run
 from revision.runs import start_run
 from studies.models import Collection, Project, Response, Slot, Stimulus, Trial, Upload
-from studies.uploads import start_upload
+from studies.stimuli.uploads.importing import start_upload
 from tests.builders import encoded, make_images, make_sets, open_study, upload
 
 SETS = 10

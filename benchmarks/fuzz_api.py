@@ -35,9 +35,9 @@ def make_rows() -> dict[str, Any]:
     from analysis.models import Analysis
     from cogsite.api.tokens import issue_token
     from revision.models import Run
-    from studies.access import create_project
     from studies.copying.cloning import clone_study
     from studies.models import Study
+    from studies.projects.access import create_project
     from tests.everything import make_everything
 
     user = User.objects.create_user("fuzzer")

@@ -11,9 +11,9 @@ from PIL import Image
 from skimage.data import coffee
 
 from cogsite.common.errors import InputError
-from studies.imaging.archives import unpack
-from studies.imaging.decoding import decode
-from studies.imaging.encoding import encode_display
+from studies.stimuli.imaging.archives import unpack
+from studies.stimuli.imaging.decoding import decode
+from studies.stimuli.imaging.encoding import encode_display
 
 SIZE = (8688, 5792)
 

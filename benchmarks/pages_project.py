@@ -16,12 +16,13 @@ from analysis.perception_jobs import FUSE, start_model
 from analysis.prediction.targets import MAX_IMAGES
 from analysis.study_reports import start_study_reports
 from benchmarks.fusion_coverage import random_fusion
-from studies import design, files
-from studies.access import create_project
-from studies.imaging.decoding import decode
-from studies.imaging.encoding import encode_png
+from studies import design
 from studies.models import Collection, Participant, Project, Stimulus, Study
-from studies.participant import passes
+from studies.participation.api import signed_tokens
+from studies.projects.access import create_project
+from studies.stimuli.imaging.decoding import decode
+from studies.stimuli.imaging.encoding import encode_png
+from studies.storage import files
 from tests.builders import Visitor, copy_of, opened, rating_study, run_jobs, stand_in_predictor
 
 SETS, PARTICIPANTS, REHEARSED, RATED_IMAGES = 120, 384, 48, 2000
@@ -63,7 +64,12 @@ def build(owner: User, scale: int) -> Rows:
     rating = rating_study(triples, ("exciting", "sharp", "realism"), screens=20)
     for study in (ranking, rating):
         _enrol(opened(study), scale, PARTICIPANTS)
-    _enrol(draft, scale, REHEARSED, **{"pass": passes.sign(draft, passes.Pass(Participant.Kind.SIMULATED))})
+    _enrol(
+        draft,
+        scale,
+        REHEARSED,
+        **{"pass": signed_tokens.sign(draft, signed_tokens.Pass(Participant.Kind.SIMULATED))},
+    )
     for number in range(10 * scale):
         design.create_study(project=project, name=f"Pilot {number}", by="")
     (report,) = start_study_reports(study=ranking, simulated=False)

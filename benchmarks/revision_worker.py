@@ -51,10 +51,10 @@ def add_photographs(options: argparse.Namespace, home: str) -> None:
     set_up(options, home)
     from django.core.management import call_command
 
-    from studies import files
-    from studies.imaging.decoding import decode
     from studies.models import Project
-    from studies.stimuli import store_stimulus
+    from studies.stimuli.images import store_stimulus
+    from studies.stimuli.imaging.decoding import decode
+    from studies.storage import files
 
     call_command("migrate", verbosity=0)
     source = Project.objects.create(name="Benchmark").collections.create(name="Photographs")

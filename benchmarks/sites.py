@@ -33,9 +33,9 @@ from django.test import Client  # noqa: E402
 
 from cogsite.demo import project as demo  # noqa: E402
 from studies import design  # noqa: E402
-from studies.access import create_project  # noqa: E402
 from studies.models import Collection, Participant, Project, Response, Stimulus, StimulusSet, Study, Trial  # noqa: E402
-from studies.stimuli import PAPER_ORDER  # noqa: E402
+from studies.projects.access import create_project  # noqa: E402
+from studies.stimuli.images import PAPER_ORDER  # noqa: E402
 
 call_command("migrate", verbosity=0)
 

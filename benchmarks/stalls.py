@@ -14,8 +14,8 @@ from tests import stalling
 # isort: split
 from cogsite.accounts.changes import reset_superuser
 from cogsite.api.tokens import issue_token
-from studies import files
 from studies.models import Study
+from studies.storage import files
 
 STALLED = 200
 TRANSFERS = 12

@@ -8,7 +8,7 @@ class CogsiteConfig(AppConfig):
 
     def ready(self) -> None:
         from cogsite.models import Installation
-        from studies import files
+        from studies.storage import files
 
         files.declare(Installation, marker=files.one)
 

@@ -5,7 +5,7 @@ from django.views.generic import RedirectView
 from cogsite.server.health import health
 
 urlpatterns = [
-    path("", include("studies.participant.urls")),
+    path("", include("studies.participation.api.urls")),
     path("api/v1/", include("cogsite.api.urls")),
     path("health", health),
     path("admin/", admin.site.urls),

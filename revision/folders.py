@@ -15,9 +15,9 @@ from cogsite.common.errors import InputError
 from revision import maps
 from revision.engine.conditions import ORIGINAL
 from revision.revising import ENCODING_THREADS, Made, mean_of_thumbnails, revise_files
-from studies.imaging import limits
-from studies.imaging.decoding import decode
-from studies.imaging.encoding import encode_png, encode_thumbnail
+from studies.stimuli.imaging import limits
+from studies.stimuli.imaging.decoding import decode
+from studies.stimuli.imaging.encoding import encode_png, encode_thumbnail
 
 if TYPE_CHECKING:
     from revision.engine.reviser import Reviser

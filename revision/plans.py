@@ -19,8 +19,8 @@ from revision.engine.results import Revised
 from revision.errors import as_input_errors
 from revision.models import Plan, Result
 from revision.revising import Made, mean_of_thumbnails, revise_files, reviser_for
-from studies import files
 from studies.models import Collection, Stimulus
+from studies.storage import files
 
 if TYPE_CHECKING:
     from revision.engine.reviser import Reviser

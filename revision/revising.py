@@ -19,8 +19,8 @@ from revision.engine.recipe import Recipe, RevisionError
 from revision.engine.results import Revised
 from revision.errors import as_input_errors
 from revision.installation import weights_folder
-from studies.imaging.decoding import decode
-from studies.stimuli import content_hash
+from studies.stimuli.images import content_hash
+from studies.stimuli.imaging.decoding import decode
 
 if TYPE_CHECKING:
     from revision.engine.reviser import Original, Reviser

@@ -21,10 +21,10 @@ from revision.engine.recipe import Recipe
 from revision.models import Result, Run
 from revision.plans import carry_out, photographs_of, plan_fields, reviser_of, store_result
 from revision.revising import ENCODING_THREADS, Made
-from studies import files
-from studies.imaging.encoding import encode_png
 from studies.models import Collection, Stimulus, StimulusSet
-from studies.stimuli import store_stimulus
+from studies.stimuli.images import store_stimulus
+from studies.stimuli.imaging.encoding import encode_png
+from studies.storage import files
 
 REVISE = JobKind("revise", REVISION)
 QUEUE_REST = JobKind("queue_revisions", urgent=True)

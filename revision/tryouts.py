@@ -11,9 +11,9 @@ from revision.engine.recipe import Recipe
 from revision.models import Result, Run, Tryout
 from revision.plans import carry_out, photographs_of, plan_fields, store_result
 from revision.runs import start_run
-from studies import files
-from studies.imaging.encoding import encode_display
 from studies.models import Collection, Stimulus
+from studies.stimuli.imaging.encoding import encode_display
+from studies.storage import files
 
 TRY = JobKind("try_revision", REVISION, urgent=True)
 

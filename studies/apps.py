@@ -7,9 +7,9 @@ class StudiesConfig(AppConfig):
     def ready(self) -> None:
         from cogsite.jobs.models import Job
         from cogsite.jobs.queues import delete_jobs_with
-        from studies import files
-        from studies.files import one
         from studies.models import Collection, HeldTable, Stimulus, Study, Upload
+        from studies.storage import files
+        from studies.storage.files import one
 
         files.delete_with_rows(Stimulus, source=one, display=one, thumbnail=one, lossless=one)
         files.delete_with_rows(Upload, files=lambda pairs: [stored for _, stored in pairs])

@@ -1,9 +1,11 @@
 """Importing these registers their jobs and chores."""
 
-from studies import deletion, held_tables, places, simulation, uploads, write_ahead_log
 from studies.copying import imports
+from studies.participation import places, rehearsal
 from studies.quality import review
 from studies.recruitment import sona
+from studies.stimuli.uploads import importing
+from studies.storage import deletion, held_tables, write_ahead_log
 
 __all__ = [
     "deletion",

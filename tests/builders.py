@@ -21,14 +21,16 @@ from analysis.prediction.settings import PREDICTOR_FILE
 from cogsite.demo import samples
 from cogsite.jobs import attempts
 from cogsite.jobs.models import Job
-from studies import design, files, places
+from studies import design
 from studies.blocks import TYPES
 from studies.blocks.base import SimulatedParticipant
 from studies.copying.cloning import clone_study
 from studies.exports import bundle
 from studies.exports.answers import Selection
 from studies.models import Participant, Response, Stimulus
-from studies.stimuli import store_stimulus
+from studies.participation import places
+from studies.stimuli.images import store_stimulus
+from studies.storage import files
 
 TRIPLE = ("cog_plus", "original", "cog_minus")
 # Each condition has its own colour, so that a test can tell from the pixels what was shown.

@@ -4,7 +4,7 @@ from django.db import connection
 from django.test import Client
 
 from studies import design
-from studies.access import create_project
+from studies.projects.access import create_project
 from tests.builders import make_sets
 
 

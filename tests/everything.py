@@ -8,7 +8,7 @@ from revision.runs import start_run
 from revision.tryouts import start_tryout
 from studies import design
 from studies.models import Collection
-from studies.uploads import start_upload
+from studies.stimuli.uploads.importing import start_upload
 from tests.builders import Visitor, make_images, opened, photograph, rating_study, run_jobs, upload
 
 

@@ -16,8 +16,8 @@ from django.urls import get_resolver, resolve
 
 from cogsite.api.tokens import issue_token
 from revision.models import Result, Run, Tryout
-from studies.access import Role, create_project, set_role
 from studies.models import Study
+from studies.projects.access import Role, create_project, set_role
 from tests.builders import Visitor, copy_of, make_sets, open_study
 
 # What is small enough to go in one transaction takes a few queries for each report, to stop its jobs.

@@ -10,9 +10,9 @@ from django.utils import timezone
 
 from cogsite.common.bulk_delete import delete_in_bulk
 from cogsite.jobs.models import Job
-from studies import deletion
-from studies.access import create_project
 from studies.models import Collection, Participant, Project, Study
+from studies.projects.access import create_project
+from studies.storage import deletion
 from tests.builders import Visitor, admin_url, make_images, make_sets, open_study, run_jobs, stored_files
 from tests.everything import make_everything
 

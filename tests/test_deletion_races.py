@@ -7,9 +7,9 @@ import pytest
 from cogsite.common import bulk_delete, locking
 from cogsite.jobs import attempts
 from cogsite.jobs.models import Job
-from studies import deletion
 from studies.models import Project, Response, Stimulus
-from studies.uploads import start_upload
+from studies.stimuli.uploads.importing import start_upload
+from studies.storage import deletion
 from tests.builders import Visitor, make_sets, open_study, picture, run_jobs, stored_files, upload
 from tests.racing import interrupted
 

@@ -17,12 +17,13 @@ from cogsite.jobs import attempts, queues
 from cogsite.jobs.models import Job
 from revision import runs
 from revision.models import Result, Run
-from studies import deletion, design
+from studies import design
 from studies.copying import unpacking
 from studies.copying.imports import start_import
 from studies.copying.packing import write_archive
 from studies.models import Block, Collection, Participant, Project, Response, Stimulus, Study, Trial
-from studies.simulation import start_simulation
+from studies.participation.rehearsal import start_simulation
+from studies.storage import deletion
 from tests.builders import (
     Visitor,
     admin_url,

@@ -1,7 +1,7 @@
 import pytest
 
 from studies import design
-from studies.stimuli import free_name
+from studies.stimuli.images import free_name
 
 
 @pytest.mark.parametrize(

@@ -13,10 +13,10 @@ from revision.engine.concepts.settings import MarginalSettings
 from revision.engine.conditions import ORIGINAL
 from studies.admin import panels
 from studies.admin.base import edit_page
-from studies.admin.choices import ImageChoice
-from studies.admin.collections import CollectionAdmin
 from studies.models import Collection, Stimulus
 from studies.models.images import KEPT
+from studies.stimuli.admin.choices import ImageChoice
+from studies.stimuli.admin.collections import CollectionAdmin
 
 OFFERED_PERCENTS = (1, 5, 10, 20, 30, limits.MAX_CONTEXT_PERCENT)
 LISTED_REPORTS = 5

@@ -6,8 +6,8 @@ from typing import Any
 
 from analysis.readings import GivenTable
 from studies.admin.table_field import PostedTable
-from studies.image_names import Matches
 from studies.models import Project
+from studies.stimuli.names import Matches
 from studies.tables import Account, Refusal
 
 

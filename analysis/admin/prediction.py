@@ -24,14 +24,14 @@ from analysis.prediction.settings import (
 )
 from analysis.sources import Standings
 from cogsite.common.errors import InputError
-from studies import files
 from studies.admin import panels
 from studies.admin.base import edit_page
-from studies.admin.collections import CollectionAdmin
-from studies.admin.image_names import ImageNamesField
 from studies.admin.table_field import PostedTable, TableField
-from studies.image_names import Corrections
 from studies.models import Collection, Project
+from studies.stimuli.admin.collections import CollectionAdmin
+from studies.stimuli.admin.image_names import ImageNamesField
+from studies.stimuli.names import Corrections
+from studies.storage import files
 
 LISTED_REPORTS = 8
 GROUP_FEATURES = {

@@ -19,10 +19,10 @@ from cogsite.jobs.models import Job
 from cogsite.jobs.queues import retry
 from studies.admin import panels
 from studies.admin.base import action, page
-from studies.admin.studies import StudyAdmin
-from studies.downloads import zip_download
+from studies.design.admin.studies import StudyAdmin
 from studies.exports.workbook import ALL_SHEETS
 from studies.models import Study
+from studies.storage.downloads import zip_download
 
 # A report carries its own style and figures, and runs no script.
 REPORT_POLICY = {

@@ -16,11 +16,11 @@ from cogsite.common.errors import InputError
 from revision.engine.conditions import ORIGINAL
 from studies.admin import panels
 from studies.admin.base import edit_page
-from studies.admin.collections import CollectionAdmin
-from studies.admin.image_names import ImageNamesField
 from studies.admin.table_field import PostedTable, TableField
-from studies.collection_zip import file_names
 from studies.models import Collection
+from studies.stimuli.admin.collections import CollectionAdmin
+from studies.stimuli.admin.image_names import ImageNamesField
+from studies.stimuli.collection_zip import file_names
 
 LISTED_REPORTS = 5
 

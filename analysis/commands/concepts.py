@@ -24,9 +24,9 @@ from revision.engine.concepts.settings import (
 )
 from revision.errors import as_input_errors
 from revision.installation import add_device_option
-from studies.imaging import limits
-from studies.imaging.decoding import decode
-from studies.imaging.formats import ALLOWED_FORMATS
+from studies.stimuli.imaging import limits
+from studies.stimuli.imaging.decoding import decode
+from studies.stimuli.imaging.formats import ALLOWED_FORMATS
 
 
 def add_parsers(analyses: _SubParsersAction[Any]) -> None:

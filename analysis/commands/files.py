@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from analysis.readings import corrections_for
 from cogsite.common.errors import InputError
-from studies.image_names import corrections_from
+from studies.stimuli.names import corrections_from
 from studies.tables import check_table_size
 from studies.tables.options import declared_for, paths_in
 

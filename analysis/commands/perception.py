@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from analysis.commands.files import map_from, read_input
 from cogsite.common.errors import InputError
-from studies.image_names import add_matches_option, corrections_from
+from studies.stimuli.names import add_matches_option, corrections_from
 from studies.tables.options import add_table_options, declared_for
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from analysis.scoring.thresholds import read_thresholds
 from cogsite.common.errors import InputError
 from revision.engine.conditions import ORIGINAL
 from revision.installation import add_device_option
-from studies.image_names import add_matches_option
+from studies.stimuli.names import add_matches_option
 from studies.tables.options import add_table_options
 
 

@@ -13,10 +13,10 @@ from analysis.models import Analysis
 from cogsite.common.errors import InputError
 from cogsite.jobs.queues import REVISION
 from revision.engine.concepts.settings import MarginalSettings
-from studies import files
-from studies.imaging.decoding import decode
-from studies.imaging.encoding import encode_png
 from studies.models import Collection, Stimulus
+from studies.stimuli.imaging.decoding import decode
+from studies.stimuli.imaging.encoding import encode_png
+from studies.storage import files
 
 IMAGE_FILE = "image.png"
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from PIL import Image
 
 from cogsite.common.errors import InputError
-from studies.imaging.decoding import decode
+from studies.stimuli.imaging.decoding import decode
 
 
 @dataclass(frozen=True)

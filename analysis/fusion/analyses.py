@@ -29,7 +29,7 @@ from analysis.reports.perception.charts import perception_charts
 from analysis.reports.perception.page import perception_page
 from analysis.stats.perception.model_text import ModelError, attributes_as_written, name_key
 from analysis.stats.perception.results import Results, Settings
-from studies.image_names import MATCHES_FILE
+from studies.stimuli.names import MATCHES_FILE
 
 DEFAULTS = Settings()
 

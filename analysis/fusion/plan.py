@@ -9,7 +9,7 @@ from analysis.fusion.data_sets import DataSet
 from analysis.fusion.matching import Match, complete_mapping
 from analysis.stats.perception.model_text import name_key
 from analysis.stats.perception.results import Settings
-from studies.image_names.corrections import for_renamed_tables
+from studies.stimuli.names.corrections import for_renamed_tables
 
 _EARLIER = "earlier_result.json"
 

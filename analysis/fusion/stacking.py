@@ -12,7 +12,7 @@ from analysis.stats.perception.normal import SINGULAR
 from analysis.stats.perception.results import Settings, Stack
 from cogsite.common.errors import InputError
 from cogsite.common.wording import counted, flag, name_some
-from studies.image_names import join_names
+from studies.stimuli.names import join_names
 
 MIN_IMAGES = 10
 MAX_ATTRIBUTES = 80

@@ -21,7 +21,7 @@ from analysis.stats.perception.model_text import name_key
 from analysis.stats.perception.normal import Patterns, expectation_maximisation, standardise
 from cogsite.common.errors import InputError
 from cogsite.common.wording import name_some
-from studies.image_names import Matches
+from studies.stimuli.names import Matches
 
 OBSERVED, ALL_DATA_SETS = "Observed only", "Imputed from all"
 _SPACE = "attributes"

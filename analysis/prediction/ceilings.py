@@ -12,7 +12,7 @@ from analysis.stats.rating_rows import Design, select_ratings
 from analysis.stats.ratings import reliability_of_means
 from cogsite.common.errors import InputError
 from cogsite.common.wording import name_some
-from studies.image_names import Corrections, match_names
+from studies.stimuli.names import Corrections, match_names
 from studies.tables import Declarations
 
 CEILING_COLUMNS = ["value", "ci_low", "ci_high"]

@@ -31,7 +31,7 @@ from analysis.stats.perception import results
 from cogsite.common.errors import InputError
 from cogsite.common.formula_escaping import guard_cell
 from cogsite.common.wording import counted
-from studies.image_names import corrections_from
+from studies.stimuli.names import corrections_from
 from studies.tables.options import declared_for
 
 Options = Mapping[str, Any]

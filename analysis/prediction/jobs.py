@@ -20,9 +20,9 @@ from analysis.sources import Result, inherited
 from cogsite.common.errors import InputError
 from cogsite.common.wording import counted, name_some
 from cogsite.jobs.queues import REVISION
-from studies import files
-from studies.image_names import Corrections, Matches, NameMatch, match_names
 from studies.models import Collection, Project, Stimulus
+from studies.stimuli.names import Corrections, Matches, NameMatch, match_names
+from studies.storage import files
 from studies.tables import Declarations
 
 if TYPE_CHECKING:

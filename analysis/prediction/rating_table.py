@@ -17,9 +17,9 @@ from analysis.readings import FILE, Reading
 from analysis.trial_rows import choose_trials, reasons_left_out
 from cogsite.common.errors import InputError
 from cogsite.common.wording import counted, flag, name_some
-from studies.image_names import Corrections, Matches, match_names
-from studies.image_names.matches import PARTED
-from studies.imaging.formats import ALLOWED_FORMATS
+from studies.stimuli.imaging.formats import ALLOWED_FORMATS
+from studies.stimuli.names import Corrections, Matches, match_names
+from studies.stimuli.names.matches import PARTED
 from studies.tables import IGNORE, Declarations, Role, Wanted, header_key, how, is_missing
 from studies.tables.doubts import refuse_ignoring_counts
 from studies.tables.numbers import holds_numbers

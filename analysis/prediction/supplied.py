@@ -8,7 +8,7 @@ from analysis.features.pictures import Picture
 from analysis.readings import FILE, Reading
 from cogsite.common.errors import InputError
 from cogsite.common.wording import flag, name_some
-from studies.image_names import Corrections, match_names
+from studies.stimuli.names import Corrections, match_names
 from studies.tables import Declarations, Role, Wanted, clean_header
 from studies.tables.doubts import numeric_columns
 from studies.tables.numbers import to_numbers

@@ -10,7 +10,7 @@ from django.template import Context, Engine
 
 from analysis.reports.figures import Chart
 from cogsite.common.wording import listed
-from studies.imaging.tagging import tagged_as_srgb
+from studies.stimuli.imaging.tagging import tagged_as_srgb
 
 _ROOT = Path(__file__).resolve().parents[2]
 # A wheel keeps the templates inside the cogsite package, and a checkout beside it.

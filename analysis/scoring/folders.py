@@ -6,7 +6,7 @@ from analysis.features.pictures import Picture
 from analysis.scoring.sets import SetImage
 from cogsite.common.errors import InputError
 from revision import maps
-from studies.imaging.formats import IMAGE_SUFFIXES
+from studies.stimuli.imaging.formats import IMAGE_SUFFIXES
 from studies.tables import clean_cell
 
 

@@ -11,8 +11,8 @@ from analysis.scoring.sets import SetImage
 from analysis.stats.responses import TRUE_OR_FALSE, read_choices
 from cogsite.common.errors import InputError
 from cogsite.common.wording import counted, flag, name_some
-from studies.image_names import Corrections, Matches, match_names
-from studies.image_names.spellings import alike
+from studies.stimuli.names import Corrections, Matches, match_names
+from studies.stimuli.names.spellings import alike
 from studies.tables import Account, Declarations, Role, Wanted, clean_header, header_key
 from studies.tables.doubts import numeric_columns
 from studies.tables.reading import read

@@ -19,10 +19,10 @@ from analysis.sources import inherited
 from cogsite.common.errors import InputError
 from cogsite.common.wording import counted
 from cogsite.jobs.queues import REVISION
-from studies import files
-from studies.collection_zip import file_names
-from studies.image_names import Corrections
 from studies.models import Collection, Stimulus
+from studies.stimuli.collection_zip import file_names
+from studies.stimuli.names import Corrections
+from studies.storage import files
 from studies.tables import Declarations
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import numpy as np
 
 from cogsite.common.errors import InputError
 from cogsite.common.wording import name_some
-from studies.stimuli import free_name
+from studies.stimuli.images import free_name
 from studies.tables import clean_header
 
 

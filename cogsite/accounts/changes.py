@@ -3,7 +3,7 @@ from django.db import transaction
 from django.utils.crypto import get_random_string
 
 from cogsite.common.wording import listed
-from studies.access import owned_alone
+from studies.projects.access import owned_alone
 
 
 def reset_superuser(username: str) -> tuple[User, str]:

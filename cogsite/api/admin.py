@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from cogsite.api.models import Token
 from cogsite.api.tokens import issue_token
-from studies.links import site_url
+from studies.participation.links import site_url
 
 # A new secret reaches the page that shows it in a cookie, so that the server need not keep it.
 SECRET_COOKIE = "new_token"

@@ -17,9 +17,9 @@ from rest_framework.response import Response
 
 from cogsite.api.tokens import BearerToken
 from cogsite.common.errors import InputError
-from studies.access import Role, projects_of
 from studies.copying.json_input import checked, parse_json
 from studies.models import Project
+from studies.projects.access import Role, projects_of
 
 # The response of a route that sends a file.
 FILE = {(200, "*/*"): OpenApiTypes.BINARY}

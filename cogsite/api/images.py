@@ -14,18 +14,19 @@ from rest_framework.response import Response
 from cogsite.api.base import FILE, Children, Detail, ProjectRoute
 from cogsite.api.jobs import JobSerializer
 from cogsite.common.errors import InputError
-from studies import corrections, files
-from studies.collection_zip import download_images
 from studies.copying.json_input import Strict
-from studies.downloads import file_download
-from studies.image_names.corrections import parse_corrections
-from studies.imaging.tagging import tagged_as_srgb
 from studies.models import Collection, Project, Stimulus, StimulusSet, Upload
-from studies.set_tables import TABLE_OPTIONS, read_set_table
-from studies.stimuli import rename, set_dropped, with_sizes
+from studies.stimuli import corrections
+from studies.stimuli.collection_zip import download_images
+from studies.stimuli.images import rename, set_dropped, with_sizes
+from studies.stimuli.imaging.tagging import tagged_as_srgb
+from studies.stimuli.names.corrections import parse_corrections
+from studies.stimuli.uploads.importing import start_replacement, start_upload
+from studies.stimuli.uploads.set_tables import TABLE_OPTIONS, read_set_table
+from studies.storage import files
+from studies.storage.downloads import file_download
 from studies.tables import Declarations, check_table_size
 from studies.tables.declarations import OPTIONS
-from studies.uploads import start_replacement, start_upload
 
 
 class CollectionSerializer(Strict, serializers.ModelSerializer[Collection]):

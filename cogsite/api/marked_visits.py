@@ -8,9 +8,9 @@ from rest_framework.response import Response
 
 from cogsite.api.base import Children, Detail
 from cogsite.common.errors import InputError
-from studies import test_visits
 from studies.copying.json_input import Strict
 from studies.models import Study, TestMark
+from studies.participation import marked_visits
 
 
 class TestSerializer(Strict, serializers.ModelSerializer[TestMark]):
@@ -29,14 +29,14 @@ class Tests(Children):
     serializer_class = TestSerializer
 
     def get_queryset(self) -> QuerySet[TestMark]:
-        return test_visits.marked(self.subject)
+        return marked_visits.marked(self.subject)
 
     @extend_schema(responses={201: TestSerializer})
     def post(self, request: Request, pk: int) -> Response:
         values = self.body()
         if not (participant := self.subject.participants.filter(code=values["participant"]).first()):
             raise InputError("participant: The study has no participant with this code.")
-        return self.show(test_visits.mark(participant, reason=values["reason"], by=self.by), 201)
+        return self.show(marked_visits.mark(participant, reason=values["reason"], by=self.by), 201)
 
 
 class OneTest(Detail):
@@ -46,5 +46,5 @@ class OneTest(Detail):
     serializer_class = TestSerializer
 
     def delete(self, request: Request, pk: int) -> Response:
-        test_visits.unmark(self.subject.participant, by=self.by)
+        marked_visits.unmark(self.subject.participant, by=self.by)
         return Response(status=204)

@@ -10,11 +10,11 @@ from rest_framework.response import Response
 
 from cogsite.api.base import Children, Detail, ProjectRoute, Route
 from studies import design
-from studies.access import Role, create_project, projects_of
-from studies.admin.attributes import AttributeForm
-from studies.admin.projects import ProjectForm
 from studies.copying.json_input import Strict, filled_in, serializer_for
 from studies.models import Attribute, Project
+from studies.projects.access import Role, create_project, projects_of
+from studies.projects.admin.attributes import AttributeForm
+from studies.projects.admin.projects import ProjectForm
 
 ProjectValues = serializer_for(ProjectForm, "ProjectValues", {"description": ""})
 

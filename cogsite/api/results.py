@@ -17,16 +17,16 @@ from analysis.study_reports import start_study_reports
 from cogsite.api.base import FILE, Children, Detail, ProjectRoute
 from cogsite.api.jobs import JobSerializer
 from cogsite.api.studies import StudyRoute, Whose
-from studies.access import Role
 from studies.blocks import TYPES
-from studies.exports import test_visits
+from studies.exports import marked_visits
 from studies.exports.answers import Selection
 from studies.exports.bundle import names_with_data
 from studies.exports.download import download
 from studies.exports.workbook import ALL_SHEETS, workbook_name
 from studies.models import Project, Study
+from studies.projects.access import Role
 
-_TABLES = [*names_with_data(set(TYPES)), test_visits.NAME]
+_TABLES = [*names_with_data(set(TYPES)), marked_visits.NAME]
 EXPORT_NAME = OpenApiParameter(
     "name", location="path", enum=[*_TABLES, "all.zip", *map(workbook_name, _TABLES), ALL_SHEETS]
 )

@@ -11,15 +11,16 @@ from rest_framework.response import Response
 
 from cogsite.api.base import Children, Detail, ProjectRoute
 from cogsite.api.jobs import JobSerializer
-from studies import design, monitoring, places
-from studies.admin.study_forms import SETTINGS, SimulationForm
-from studies.advice import advice
+from studies import design
 from studies.copying.json_input import Strict, filled_in, serializer_for
-from studies.links import participant_link
+from studies.design.admin.study_forms import SETTINGS, SimulationForm
+from studies.design.advice import advice
 from studies.models import Participant, Project, Study
+from studies.participation import monitoring, places
+from studies.participation.links import participant_link
+from studies.participation.rehearsal import simulations, start_simulation
 from studies.quality.form import RulesForm
 from studies.recruitment import PLATFORMS
-from studies.simulation import simulations, start_simulation
 
 Rules = serializer_for(RulesForm, "Rules")
 Simulation = serializer_for(SimulationForm, "Simulation", {"effect": "none"})

@@ -28,7 +28,7 @@ from cogsite.backups.layout import Manifest
 from cogsite.common.errors import InputError
 from cogsite.environment import data_folder
 from cogsite.jobs import presence
-from studies import files
+from studies.storage import files
 
 BATCH_ROWS = 2000
 # These fill by themselves, in an installation that nobody has used.

@@ -22,7 +22,7 @@ from cogsite.backups import layout
 from cogsite.backups.layout import Manifest
 from cogsite.common.errors import InputError
 from cogsite.environment.flushing import flush_to_disk
-from studies import files
+from studies.storage import files
 
 MAX_SNAPSHOTS = 10
 # str keeps a time's microseconds, which Django's encoder drops.

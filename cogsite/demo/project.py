@@ -18,15 +18,16 @@ from cogsite.demo import samples
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import progress_of, retry
 from revision.runs import start_run
-from studies import design, files
-from studies.access import create_project
+from studies import design
 from studies.exports.answers import Selection
 from studies.exports.bundle import write_folder
-from studies.imaging.decoding import decode
 from studies.models import Collection, Project, Study
+from studies.participation.rehearsal import start_simulation
+from studies.projects.access import create_project
 from studies.quality.settings import FLAG, default_rules, rule_names
-from studies.simulation import start_simulation
-from studies.stimuli import store_stimulus
+from studies.stimuli.images import store_stimulus
+from studies.stimuli.imaging.decoding import decode
+from studies.storage import files
 
 RANKING_SLUG, RATING_SLUG = "demo-ranking", "demo-rating"
 FUSION_FOLDER, FUSION_TITLE = "demo-fusion", "What makes a picture liked (simulated)"

@@ -28,7 +28,7 @@ from cogsite.wsgi import application as django
 # isort: split
 from cogsite.jobs import presence
 from cogsite.server.lanes import Lane, Resume, pause, run
-from studies.files import CHUNK_BYTES
+from studies.storage.files import CHUNK_BYTES
 
 logger = logging.getLogger(__name__)
 

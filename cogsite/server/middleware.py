@@ -4,7 +4,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.urls import resolve
 
-from studies.imaging import limits
+from studies.stimuli.imaging import limits
 
 MAX_PARTICIPANT_BYTES = 300_000
 MAX_REQUEST_BYTES = limits.MAX_UNZIPPED_BYTES
@@ -22,7 +22,7 @@ def serve_participants(get_response: Handler) -> Handler:
             return JsonResponse(
                 {"detail": f"A request can have at most {MAX_PARTICIPANT_BYTES:,} bytes."}, status=413
             )
-        match = resolve(request.path_info, "studies.participant.urls")
+        match = resolve(request.path_info, "studies.participation.api.urls")
         return match.func(request, **match.kwargs)
 
     return middleware

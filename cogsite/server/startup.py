@@ -14,7 +14,7 @@ from django.utils.crypto import salted_hmac
 from cogsite.common.errors import InputError
 from cogsite.environment.flushing import flush_to_disk
 from cogsite.models import Installation
-from studies import files
+from studies.storage import files
 
 logger = logging.getLogger(__name__)
 

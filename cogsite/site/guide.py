@@ -10,10 +10,10 @@ from analysis.perception_jobs import models_of
 from cogsite.common.wording import counted
 from cogsite.jobs.queues import progress_of
 from revision.models import Run
-from studies.access import Role, projects_of
 from studies.admin import panels
 from studies.models import Project, Stimulus, Study
-from studies.stimuli import in_display_order
+from studies.projects.access import Role, projects_of
+from studies.stimuli.images import in_display_order
 
 NEWEST_SETS = 3
 

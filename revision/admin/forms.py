@@ -10,8 +10,8 @@ from django.forms import BoundField
 from revision.engine.conditions import CONDITIONS, DEFAULT_CONDITIONS
 from revision.engine.recipe import PRESETS, SETTINGS, RevisionError, make_recipe
 from revision.models import Plan
-from studies.admin.choices import CollectionChoice, LongSelect
 from studies.models import Stimulus
+from studies.stimuli.admin.choices import CollectionChoice, LongSelect
 
 # Each group runs from the named setting to the next group's first.
 GROUP_STARTS = {

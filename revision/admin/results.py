@@ -8,12 +8,12 @@ from revision import maps
 from revision.admin.curves import chart_of
 from revision.engine.conditions import CONDITIONS
 from revision.models import Result
-from studies import files
 from studies.admin.base import ProjectScopedAdmin, page
-from studies.admin.collections import CollectionAdmin
-from studies.imaging.encoding import encode_png
-from studies.imaging.tagging import tagged_as_srgb
 from studies.models import Collection
+from studies.stimuli.admin.collections import CollectionAdmin
+from studies.stimuli.imaging.encoding import encode_png
+from studies.stimuli.imaging.tagging import tagged_as_srgb
+from studies.storage import files
 
 # What each end of a field's scale means.
 FIELD_ENDS = {

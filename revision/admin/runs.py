@@ -10,11 +10,11 @@ from revision.admin.forms import RunForm, initial_from
 from revision.models import Run, Tryout
 from revision.runs import HELD_BACK, start_run
 from revision.tryouts import start_tryout
-from studies.access import Role
 from studies.admin import panels
 from studies.admin.base import ProjectScopedAdmin, edit_page
-from studies.admin.choices import collections_of
 from studies.models import Collection
+from studies.projects.access import Role
+from studies.stimuli.admin.choices import collections_of
 
 LISTED_TRYOUTS = 5
 

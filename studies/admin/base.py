@@ -17,9 +17,9 @@ from django.urls import URLPattern, path
 from django.views.decorators.http import require_http_methods
 
 from cogsite.common.errors import InputError
-from studies.access import Role, projects_of
-from studies.deletion import delete_with_files
 from studies.models import Project
+from studies.projects.access import Role, projects_of
+from studies.storage.deletion import delete_with_files
 
 M = TypeVar("M", bound=Model)
 View = TypeVar("View", bound=Callable[..., Any])

@@ -13,9 +13,9 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
 from cogsite.common.errors import InputError
-from studies import files, held_tables
 from studies.admin.base import ShowFormAgain
 from studies.models import HeldTable, Project
+from studies.storage import files, held_tables
 from studies.tables import IGNORE, Account, Declarations, Refusal, check_table_size
 from studies.tables.account import Row
 from studies.tables.declarations import OPTIONS

@@ -8,13 +8,13 @@ from django import forms
 from django.db.models import QuerySet
 from django.templatetags.static import static
 
-from studies import files
 from studies.blocks.goals import Goal
+from studies.blocks.markup import render_markdown
 from studies.exports.answers import Selection
 from studies.exports.table import Table
-from studies.markup import render_markdown
 from studies.models import Block, Participant, Project, Slot, Stimulus, Trial
 from studies.quality.settings import Finding, Rule
+from studies.storage import files
 from studies.words import in_language
 
 # Gives a participant this many of the block's least-covered slots, or all if it has fewer.

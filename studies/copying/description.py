@@ -9,8 +9,8 @@ from rest_framework import serializers
 from cogsite.common.errors import InputError
 from studies.blocks import TYPES
 from studies.copying.json_input import Strict, checked, parse_json
-from studies.imaging.limits import MAX_ZIP_FILES
 from studies.models import Collection, Example, Stimulus, StimulusSet, Study
+from studies.stimuli.imaging.limits import MAX_ZIP_FILES
 
 FILE_NAME = "study.json"
 FORMAT = "cogsite-study"

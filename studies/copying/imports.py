@@ -10,9 +10,9 @@ from cogsite.common.errors import InputError
 from cogsite.jobs.attempts import Attempt
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import JobKind, chore
-from studies import deletion, files
 from studies.copying.unpacking import PROJECT_DELETED, Archive
 from studies.models import Project
+from studies.storage import deletion, files
 
 IMPORT = JobKind("import_study")
 

@@ -10,13 +10,14 @@ from django.db.models import Q
 from django.http import StreamingHttpResponse
 
 from cogsite.common.errors import InputError
-from studies import design, files
+from studies import design
 from studies.blocks import TYPES
 from studies.copying import description
 from studies.copying.block_settings import attributes_of, settings_of
-from studies.downloads import Member, zip_chunks, zip_download
-from studies.imaging import limits
 from studies.models import Block, Participant, Stimulus, Study
+from studies.stimuli.imaging import limits
+from studies.storage import files
+from studies.storage.downloads import Member, zip_chunks, zip_download
 
 # No less than a zip adds to each member for its headers, and for each byte by Deflate's block marks.
 ZIP_BYTES_PER_MEMBER, ZIP_BYTES_PER_BYTE = 300, 1.001

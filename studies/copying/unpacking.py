@@ -10,17 +10,18 @@ from django.db import transaction
 
 from cogsite.common.errors import InputError
 from cogsite.common.locking import in_batches
-from studies import design, files
+from studies import design
 from studies.copying.block_settings import cleaned_settings
 from studies.copying.description import FILE_NAME, FOREIGN, IMAGE_FIELDS, damaged, images_in, read_description
 from studies.copying.json_input import filled_in
-from studies.imaging.archives import unpack
-from studies.imaging.decoding import decode
-from studies.imaging.limits import OutOfMemory, within_memory
 from studies.models import Attribute, Collection, Project, Stimulus, StimulusSet, Study
 from studies.quality.form import RulesForm
 from studies.quality.settings import default_rules
-from studies.stimuli import content_hash, store_stimulus
+from studies.stimuli.images import content_hash, store_stimulus
+from studies.stimuli.imaging.archives import unpack
+from studies.stimuli.imaging.decoding import decode
+from studies.stimuli.imaging.limits import OutOfMemory, within_memory
+from studies.storage import files
 
 ROWS_PER_TRANSACTION = 250
 PROJECT_DELETED = "The project was deleted."

@@ -3,18 +3,18 @@
 from pathlib import Path
 
 from studies.blocks import TYPES
-from studies.exports import test_visits
+from studies.exports import marked_visits
 from studies.exports.answers import Selection
 from studies.exports.participants import participants_table
 from studies.exports.table import Table
-from studies.test_visits import marked
+from studies.participation.marked_visits import marked
 
 
 def tables(selection: Selection) -> list[Table]:
     data = [type_.table(selection) for type_ in TYPES.values() if type_.table_name]
     data.append(participants_table(selection))
     if not selection.simulated and marked(selection.study).exists():
-        data.append(test_visits.tests_table(selection.study))
+        data.append(marked_visits.tests_table(selection.study))
     codebook = Table(
         "codebook.csv",
         dict.fromkeys(["file", "column", "meaning"], ""),

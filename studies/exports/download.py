@@ -1,9 +1,9 @@
 from django.http import Http404, HttpResponseBase
 
-from studies.downloads import read_ahead, streamed_download, zip_download
 from studies.exports import bundle
 from studies.exports.answers import Selection
 from studies.exports.workbook import ALL_SHEETS, workbook_download, workbook_name
+from studies.storage.downloads import read_ahead, streamed_download, zip_download
 
 
 def download(selection: Selection, name: str, *, excel: bool) -> HttpResponseBase:

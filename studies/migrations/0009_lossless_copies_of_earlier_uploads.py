@@ -9,7 +9,7 @@ from django.db import migrations
 from tqdm import tqdm
 
 from cogsite.common.errors import InputError
-from studies import files
+from studies.storage import files
 
 logger = logging.getLogger(__name__)
 
@@ -33,8 +33,8 @@ def make_copies(apps: Any, schema_editor: Any) -> None:
 
 
 def _copy_of(source: str) -> str:
-    from studies.imaging.decoding import decode
-    from studies.imaging.encoding import encode_png, is_plain_png
+    from studies.stimuli.imaging.decoding import decode
+    from studies.stimuli.imaging.encoding import encode_png, is_plain_png
 
     data = files.read(source)
     image = decode(data).image

@@ -10,9 +10,10 @@ from cogsite.common.errors import InputError
 from cogsite.jobs.attempts import Attempt
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import JobKind
-from studies import design, places
+from studies import design
 from studies.blocks import TYPES
 from studies.models import Flag, Participant, Study
+from studies.participation import places
 from studies.quality import rules
 from studies.quality.settings import EXCLUDE, OFF, Finding, all_rules
 

@@ -9,8 +9,8 @@ from django.db import connection
 from django.test import Client
 from django.urls import reverse
 
-from studies.access import Role, create_project, set_role
 from studies.models import Membership
+from studies.projects.access import Role, create_project, set_role
 from tests.builders import admin_url
 from tests.crawling import Page
 

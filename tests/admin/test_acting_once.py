@@ -15,8 +15,8 @@ from cogsite.api.models import Token
 from cogsite.models import Submission
 from cogsite.site import submissions
 from studies import design
-from studies.admin import projects
 from studies.models import Collection, Project
+from studies.projects.admin import projects
 from tests.builders import admin_url, picture, upload
 from tests.crawling import Page
 

@@ -8,7 +8,7 @@ from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 from django.urls import resolve, reverse
 
-from studies.access import Role, set_role
+from studies.projects.access import Role, set_role
 from tests.analysis.test_routes_from_tables import imported, previewed
 from tests.builders import make_images, make_sets
 from tests.crawling import crawl

@@ -18,9 +18,10 @@ from analysis.perception_jobs import FUSE, start_model
 from cogsite.api.tokens import issue_token
 from cogsite.jobs.models import Job
 from revision.models import Result
-from studies import design, test_visits
-from studies.access import Role, set_role
+from studies import design
 from studies.models import Study
+from studies.participation import marked_visits
+from studies.projects.access import Role, set_role
 from tests.builders import Visitor, admin_url, picture, run_jobs, stand_in_predictor, upload
 from tests.crawling import Page, crawl
 from tests.query_counts import Call, all_routes, assert_no_more_queries_with_more_data
@@ -129,7 +130,7 @@ def test_no_route_makes_more_queries_with_more_data(busy_project, fused, researc
     stand_in_predictor(project)
     fused.follow_ups.create(study=survey, attributes={})
     Visitor(survey).complete()
-    test_visits.mark(Visitor(survey).enrol().row, reason="Mine", by="")
+    marked_visits.mark(Visitor(survey).enrol().row, reason="Mine", by="")
     block = project.studies.get(name="Draft").blocks.last()
     design.add_example(block, kind="practice", stimulus=block.collection.stimuli.first(), by="")
 

@@ -14,7 +14,7 @@ from analysis.sources import sources_of, standing_of
 from analysis.study_reports import start_study_reports
 from cogsite.jobs import attempts
 from cogsite.jobs.models import Job
-from studies import erasure
+from studies.participation import erasure
 from tests.builders import Visitor, admin_url, make_images, opened, rating_study, run_jobs, stored_files
 from tests.racing import interrupted
 

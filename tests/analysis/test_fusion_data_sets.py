@@ -8,8 +8,9 @@ from django.urls import reverse
 
 from analysis.datasets import table_of
 from analysis.models import Dataset
-from studies import design, files
-from studies.access import Role, create_project
+from studies import design
+from studies.projects.access import Role, create_project
+from studies.storage import files
 from tests.builders import Visitor, admin_url, make_sets, upload
 
 ADD = "admin:analysis_dataset_add"

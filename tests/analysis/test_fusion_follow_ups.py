@@ -15,8 +15,8 @@ from analysis.fusion.plan import Plan
 from analysis.fusion.stacking import stack_data_sets
 from analysis.models import FollowUp
 from analysis.perception_jobs import SEM, plan_of, start_model
-from studies import files
 from studies.models import Study
+from studies.storage import files
 from tests.analysis.test_fusion_models import ALL, MODEL, Matching, add, newest, paths
 from tests.builders import admin_url, make_sets
 

@@ -16,8 +16,8 @@ from analysis.models import Analysis, Dataset
 from analysis.perception_jobs import SEM, plan_of, start_model
 from analysis.stats.perception.simulation import Population
 from cogsite.demo import project as demo
-from studies.access import Role, create_project
 from studies.models import Study
+from studies.projects.access import Role, create_project
 from tests.builders import admin_url, make_sets, run_jobs
 
 FACTORS = {

@@ -18,9 +18,10 @@ from analysis.prediction import jobs
 from analysis.prediction.settings import PREDICTOR_FILE, Settings
 from analysis.sources import standing_of
 from cogsite.api.tokens import issue_token
-from studies import design, erasure, test_visits
+from studies import design
 from studies.blocks.rating import RATING
 from studies.exports.answers import Selection
+from studies.participation import erasure, marked_visits
 from studies.quality import review
 from tests.builders import Visitor, admin_url, finished, make_images, opened, rating_study, run_jobs
 from tests.studies.test_erasure import stored_anywhere
@@ -57,7 +58,7 @@ def exclude(participant):
 
 
 def mark(participant, reason="Our own try"):
-    test_visits.mark(participant, reason=reason, by="")
+    marked_visits.mark(participant, reason=reason, by="")
 
 
 def everywhere(report, admin, api):
@@ -154,7 +155,7 @@ def test_a_report_lists_the_visits_marked_as_tests_until_they_are_erased(kind, r
     mark(second)
     report = finished(admin.post(admin_url(study, "make_report")))
     assert standing_of(report).notices == []
-    test_visits.unmark(second, by="")
+    marked_visits.unmark(second, by="")
     report = finished(admin.post(admin_url(report, "run_again")))
 
     def listings():
@@ -170,7 +171,7 @@ def test_a_report_lists_the_visits_marked_as_tests_until_they_are_erased(kind, r
 
 
 def test_an_erasure_reads_no_stored_file(people, report, monkeypatch):
-    monkeypatch.delattr("studies.files.read")
+    monkeypatch.delattr("studies.storage.files.read")
     erasure.erase(people[0], by="")
     assert not Analysis.objects.get().repeatable
 

@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from analysis.datasets import table_of
 from analysis.models import Dataset
-from studies import files, held_tables
 from studies.models import HeldTable
+from studies.storage import files, held_tables
 from tests.builders import admin_url, upload
 from tests.test_tables import workbook
 

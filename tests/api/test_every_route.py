@@ -12,12 +12,14 @@ from analysis.models import Analysis
 from cogsite.api.urls import urlpatterns
 from cogsite.jobs.models import Job
 from revision.runs import start_run
-from studies import design, files, test_visits
-from studies.access import Role, create_project
+from studies import design
 from studies.copying.imports import start_import
 from studies.models import Collection
-from studies.simulation import start_simulation
-from studies.uploads import start_upload
+from studies.participation import marked_visits
+from studies.participation.rehearsal import start_simulation
+from studies.projects.access import Role, create_project
+from studies.stimuli.uploads.importing import start_upload
+from studies.storage import files
 from tests.builders import Visitor, make_sets, opened, picture, run_jobs, upload
 from tests.query_counts import Call, assert_no_more_queries_with_more_data
 
@@ -43,7 +45,7 @@ def routes(anonymous, api, draft, project, triples):
             results = {"codebook.csv": store(b"a,b", ".csv")}
         analysis = Analysis.objects.create(project=project, study=draft, results=results, job=job)
     for _ in range(2):
-        mark = test_visits.mark(Visitor(opened(draft)).enrol().row, reason="Mine", by="")
+        mark = marked_visits.mark(Visitor(opened(draft)).enrol().row, reason="Mine", by="")
     design.create_study(project=project, name="Another", by="")
     create_project(name="Another", owner=project.memberships.get().user)
     rows = {

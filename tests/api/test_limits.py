@@ -3,7 +3,7 @@
 import pytest
 from django.urls import reverse
 
-from studies.admin.study_forms import SETTINGS, new_study_form
+from studies.design.admin.study_forms import SETTINGS, new_study_form
 from studies.models import Study
 from tests.builders import admin_url
 

@@ -3,10 +3,11 @@
 import pytest
 from django.urls import reverse
 
-from studies import design, places, words
-from studies.advice import advice
+from studies import design, words
 from studies.blocks import TYPES
+from studies.design.advice import advice
 from studies.models import Study
+from studies.participation import places
 from tests.builders import admin_url, make_images, rating_study
 
 GERMAN = words.starters("de")

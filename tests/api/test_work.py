@@ -3,10 +3,10 @@ import io
 
 import pytest
 
-from studies import files
-from studies.access import Role, create_project
-from studies.imaging.tagging import tagged_as_srgb
 from studies.models import Stimulus
+from studies.projects.access import Role, create_project
+from studies.stimuli.imaging.tagging import tagged_as_srgb
+from studies.storage import files
 from tests.builders import Visitor, make_sets, outdated_clone, picture, run_jobs, upload, zipped
 
 

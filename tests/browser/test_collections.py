@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from studies.models import Collection, HeldTable
-from studies.stimuli import set_dropped
+from studies.stimuli.images import set_dropped
 from tests.browser.steps import PHONE, follow, press
 from tests.builders import photograph, run_jobs
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from revision.models import Run
 from studies.models import Collection
-from studies.uploads import start_upload
+from studies.stimuli.uploads.importing import start_upload
 from tests.browser.steps import PHONE, follow, press
 from tests.builders import photograph, run_jobs, upload
 

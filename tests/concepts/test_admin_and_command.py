@@ -13,9 +13,9 @@ from PIL import Image
 from analysis.models import Analysis
 from cogsite.common.errors import InputError
 from cogsite.jobs.queues import REVISION
-from studies import files
-from studies.access import Role, create_project
-from studies.stimuli import store_stimulus
+from studies.projects.access import Role, create_project
+from studies.stimuli.images import store_stimulus
+from studies.storage import files
 from tests.builders import admin_url, encoded, make_sets, photograph, picture, run_jobs
 
 SETTINGS = {"layer": "conv3_3", "context_percents": [10], "contexts": 1, "blur_sigma_px": 3, "seed": 5}

@@ -8,8 +8,8 @@ from io import BytesIO
 import pytest
 
 from cogsite.common.errors import InputError
-from studies.imaging import limits
-from studies.imaging.archives import unpack
+from studies.stimuli.imaging import limits
+from studies.stimuli.imaging.archives import unpack
 from tests.imaging.samples import mutated
 
 WINDOWS, MACOS = 0, 3

@@ -7,9 +7,9 @@ import pytest
 from PIL import Image, ImageFile
 
 from cogsite.common.errors import InputError
-from studies.imaging import limits
-from studies.imaging.decoding import decode
-from studies.imaging.formats import ALLOWED_FORMATS
+from studies.stimuli.imaging import limits
+from studies.stimuli.imaging.decoding import decode
+from studies.stimuli.imaging.formats import ALLOWED_FORMATS
 from tests.imaging.samples import (
     avif_with,
     difference,

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from studies.imaging.decoding import decode
-from studies.imaging.encoding import encode_display, encode_png, encode_thumbnail
+from studies.stimuli.imaging.decoding import decode
+from studies.stimuli.imaging.encoding import encode_display, encode_png, encode_thumbnail
 from tests.imaging.samples import FORMAT_SAMPLES, difference, picture, rgb_profile, saved, split_png
 from tests.shared_data import needs_data
 

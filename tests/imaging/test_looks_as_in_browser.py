@@ -8,8 +8,8 @@ import pytest
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from studies.imaging.decoding import decode
-from studies.imaging.encoding import encode_display
+from studies.stimuli.imaging.decoding import decode
+from studies.stimuli.imaging.encoding import encode_display
 from tests.imaging.samples import (
     FORMAT_SAMPLES,
     avif_with,

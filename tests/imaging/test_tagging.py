@@ -5,8 +5,8 @@ from PIL import Image, ImageCms
 
 from studies import design
 from studies.blocks import TYPES
-from studies.imaging.encoding import encode_display
-from studies.imaging.tagging import PROFILE_SEGMENT, tagged_as_srgb
+from studies.stimuli.imaging.encoding import encode_display
+from studies.stimuli.imaging.tagging import PROFILE_SEGMENT, tagged_as_srgb
 from tests.builders import Visitor, admin_url, make_images, rating_study
 from tests.imaging.samples import picture
 

@@ -8,7 +8,7 @@ import pytest
 import tifffile
 from PIL import Image, ImageOps
 
-from studies.imaging.decoding import decode
+from studies.stimuli.imaging.decoding import decode
 from tests.imaging.samples import cmyk_profile, difference, exif, picture, saved, tiff
 from tests.shared_data import DATA, needs_data
 

@@ -10,7 +10,7 @@ FILL = """
 from django.contrib.auth.models import User
 from analysis.study_reports import start_study_reports
 from studies import design
-from studies.access import create_project
+from studies.projects.access import create_project
 from tests.builders import *
 from django.conf import settings
 settings.ALLOWED_HOSTS.append("testserver")

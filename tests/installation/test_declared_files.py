@@ -13,11 +13,11 @@ from django.urls import reverse
 
 from cogsite.backups.writing import write_backup
 from cogsite.server import startup
-from studies import files
 from studies.copying.imports import start_import
 from studies.copying.packing import write_archive
 from studies.models import Collection, Study, Upload
-from studies.uploads import start_upload
+from studies.stimuli.uploads.importing import start_upload
+from studies.storage import files
 from tests.builders import admin_url, make_images, photograph, run_jobs, stored_files, upload
 from tests.everything import make_everything
 

@@ -14,8 +14,8 @@ PUBLIC = "https://studies.example.org"
 PROXIED = {"host": "studies.example.org", "x-forwarded-proto": "https", "origin": PUBLIC}
 SIMULATE = """
 from django.contrib.auth.models import User
-from studies.access import create_project
-from studies.simulation import start_simulation
+from studies.projects.access import create_project
+from studies.participation.rehearsal import start_simulation
 from tests.builders import make_sets, open_study
 study = open_study(make_sets(create_project(name="p", owner=User.objects.first()), 3))
 start_simulation(study=study, participants=2, by="")

@@ -9,7 +9,7 @@ from django.db import OperationalError, connection, connections
 from cogsite.common.errors import InputError
 from cogsite.jobs import attempts, broker, queues
 from cogsite.jobs.models import Job
-from studies import files
+from studies.storage import files
 from tests.builders import run_jobs, stored_files
 
 pytestmark = pytest.mark.django_db(transaction=True)

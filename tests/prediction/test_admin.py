@@ -10,10 +10,10 @@ from analysis.analyses import run_again
 from analysis.datasets import save_dataset
 from analysis.fusion.data_sets import DataSet
 from analysis.models import Analysis
-from studies import files
-from studies.access import create_project
 from studies.models import HeldTable, Stimulus
-from studies.stimuli import store_stimulus
+from studies.projects.access import create_project
+from studies.stimuli.images import store_stimulus
+from studies.storage import files
 from tests.builders import admin_url, finished, make_images, run_jobs, upload
 
 pytestmark = pytest.mark.usefixtures("installed")

@@ -13,7 +13,7 @@ from analysis.rankings import analyse_rankings
 from analysis.reports.pages import p_value, percent
 from cogsite.common.errors import InputError
 from cogsite.common.formula_escaping import guard_cell
-from studies.imaging.tagging import tagged_as_srgb
+from studies.stimuli.imaging.tagging import tagged_as_srgb
 
 TABLES = ["ratios", "chance_tests", "pairwise", "worths", "position_bias", "sets"]
 FIGURES = ["ratios", "pairwise", "worths", "position_bias"]

@@ -10,7 +10,7 @@ from django.core.management import call_command
 from analysis.management.commands.analyse import Command
 from analysis.ratings import analyse_ratings
 from cogsite.common.errors import InputError
-from studies.imaging.tagging import tagged_as_srgb
+from studies.stimuli.imaging.tagging import tagged_as_srgb
 
 
 def export():

@@ -13,8 +13,9 @@ from revision.engine.conditions import CONDITIONS
 from revision.engine.recipe import SETTINGS
 from revision.models import Result, Run
 from revision.runs import set_names
-from studies import design, files
+from studies import design
 from studies.models import Stimulus
+from studies.storage import files
 from tests.builders import admin_url, encoded, photograph, picture, run_jobs
 
 

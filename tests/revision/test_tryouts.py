@@ -16,9 +16,9 @@ from revision import maps
 from revision.engine.results import Maps
 from revision.models import Run, Tryout
 from revision.tryouts import run_like, start_tryout
-from studies import files
-from studies.access import Role
 from studies.models import Stimulus
+from studies.projects.access import Role
+from studies.storage import files
 from tests.builders import admin_url, photograph, run_jobs
 
 

@@ -10,9 +10,9 @@ from analysis.analyses import run_again
 from analysis.models import Analysis
 from analysis.prediction.jobs import TRAINING
 from analysis.prediction.settings import PREDICTOR_FILE
-from studies import files
-from studies.access import create_project
 from studies.models import HeldTable
+from studies.projects.access import create_project
+from studies.storage import files
 from tests.builders import admin_url, finished, make_images, run_jobs, upload
 
 

@@ -7,8 +7,8 @@ import pytest
 from PIL import Image
 
 from studies import design
-from studies.drawn import plates
-from studies.simulation import start_simulation
+from studies.blocks.drawn import plates
+from studies.participation.rehearsal import start_simulation
 from studies.words import languages, words
 from tests.builders import Visitor, admin_url, exported, make_sets, open_study, opened
 

@@ -6,9 +6,9 @@ from itertools import pairwise
 import pytest
 from django.db import connection
 
-from studies import answering, monitoring, places
-from studies.counterbalancing import choose_orders, orders
+from studies.blocks.ranking.counterbalancing import choose_orders, orders
 from studies.models import Response, Trial
+from studies.participation import answering, monitoring, places
 from tests.builders import Visitor, go_idle, make_images, make_sets, open_study, opened, rating_study
 
 

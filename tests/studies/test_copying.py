@@ -12,18 +12,19 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from cogsite.common.errors import InputError
-from studies import deletion, design, files
-from studies.access import create_project
+from studies import design
 from studies.copying.block_settings import attributes_of, settings_of
 from studies.copying.cloning import clone_study
 from studies.copying.description import STUDY_SETTINGS
 from studies.copying.imports import discard_used_archives, imports_of
 from studies.copying.packing import write_archive
 from studies.copying.unpacking import Archive
-from studies.imaging import limits
 from studies.models import Attribute, Block, Collection, Project, Stimulus, Study
-from studies.stimuli import set_dropped
-from studies.uploads import start_upload
+from studies.projects.access import create_project
+from studies.stimuli.images import set_dropped
+from studies.stimuli.imaging import limits
+from studies.stimuli.uploads.importing import start_upload
+from studies.storage import deletion, files
 from tests.builders import (
     Visitor,
     admin_url,

@@ -15,13 +15,16 @@ from cogsite.common.errors import InputError
 from cogsite.jobs import queues
 from revision.engine.recipe import make_recipe
 from revision.runs import start_run
-from studies import corrections, design, files, test_visits
-from studies.access import Role
+from studies import design
 from studies.models import Participant, Slot, Stimulus
-from studies.participant import passes
-from studies.simulation import start_simulation
-from studies.stimuli import set_dropped
-from studies.uploads import start_replacement
+from studies.participation import marked_visits
+from studies.participation.api import signed_tokens
+from studies.participation.rehearsal import start_simulation
+from studies.projects.access import Role
+from studies.stimuli import corrections
+from studies.stimuli.images import set_dropped
+from studies.stimuli.uploads.importing import start_replacement
+from studies.storage import files
 from tests.builders import (
     Visitor,
     admin_url,
@@ -79,8 +82,10 @@ def test_a_bad_replacement_loses_nothing(admin, triples):
 def test_rehearsals_go_with_the_image_and_test_visits_keep_their_answers(admin, study, triples):
     start_simulation(study=study, participants=1, by="")
     run_jobs()
-    Visitor(study, **{"pass": passes.sign(study, passes.Pass(Participant.Kind.PREVIEW))}).enrol()
-    mark = test_visits.mark(Visitor(study).complete().row, reason="Mine", by="")
+    Visitor(
+        study, **{"pass": signed_tokens.sign(study, signed_tokens.Pass(Participant.Kind.PREVIEW))}
+    ).enrol()
+    mark = marked_visits.mark(Visitor(study).complete().row, reason="Mine", by="")
     assert set(study.participants.values_list("kind", flat=True)) == {"simulated", "preview", "test"}
     replace(admin, triples.stimuli.first())
     mark.refresh_from_db()

@@ -5,10 +5,10 @@ import zipfile
 import pytest
 from django.core.files.storage import default_storage
 
-from studies import files
-from studies.downloads import read_ahead, zip_chunks
-from studies.imaging import limits
 from studies.models import Stimulus
+from studies.stimuli.imaging import limits
+from studies.storage import files
+from studies.storage.downloads import read_ahead, zip_chunks
 from tests.builders import admin_url
 
 

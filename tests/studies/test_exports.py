@@ -6,7 +6,7 @@ import pytest
 from django.core.management import call_command
 
 from cogsite.common.errors import InputError
-from studies.simulation import start_simulation
+from studies.participation.rehearsal import start_simulation
 from tests.builders import Visitor, admin_url, exported, make_sets, open_study, run_jobs
 
 

@@ -1,8 +1,8 @@
 import pytest
 
 from cogsite.common.errors import InputError
-from studies.image_names import join_names, match_names
-from studies.image_names.corrections import parse_corrections, read_corrections, write_corrections
+from studies.stimuli.names import join_names, match_names
+from studies.stimuli.names.corrections import parse_corrections, read_corrections, write_corrections
 
 
 @pytest.mark.parametrize(

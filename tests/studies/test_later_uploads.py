@@ -7,11 +7,13 @@ import pytest
 from django.apps import apps
 
 from cogsite.jobs import attempts, queues
-from studies import corrections, files, uploads
 from studies.models import Upload
-from studies.set_tables import read_set_table
-from studies.stimuli import set_dropped
-from studies.upload_problems import outstanding
+from studies.stimuli import corrections
+from studies.stimuli.images import set_dropped
+from studies.stimuli.uploads import importing
+from studies.stimuli.uploads.set_tables import read_set_table
+from studies.stimuli.uploads.upload_problems import outstanding
+from studies.storage import files
 from tests.builders import admin_url, picture, run_jobs, upload, zipped
 
 BAD = b"cut short"
@@ -43,7 +45,7 @@ def queue(collection, *zips, layout="set_folders", **options):
         return upload("z.zip", zipped({laid_out(name): content for name, content in contents.items()}))
 
     uploaded = [("z.zip", archive(members)) for members in zips]
-    return uploads.start_upload(collection=collection, uploaded=uploaded, layout=layout, **options)
+    return importing.start_upload(collection=collection, uploaded=uploaded, layout=layout, **options)
 
 
 def send(collection, *zips, **options):
@@ -79,7 +81,7 @@ def test_namesakes_in_different_folders_are_two_sets(collection, layout, wrapper
         "animals/02": {"sharp": 0, "blurred": 1},
         "scenes/02": dict(zip(others, (2, 3), strict=True)),
     }
-    assert uploads.NAMED_BY_FOLDERS in admin.get(collection.get_absolute_url()).text
+    assert importing.NAMED_BY_FOLDERS in admin.get(collection.get_absolute_url()).text
 
 
 @pytest.mark.parametrize("first", ["animals/", ""])
@@ -98,7 +100,7 @@ def test_a_corrected_file_replaces_its_image(collection, layout, first, later):
     send(collection, {f"{first}cat/sharp.png": 1, f"{first}cat/blurred.png": 2}, layout=layout)
     again = send(collection, {f"{later}Cat/Sharp.jpg": 3}, layout=layout)
     assert kept(collection) == {"cat": {"sharp": 3, "blurred": 2}}
-    assert (again.problems, list(again.notes)) == ([], [uploads.REPLACED])
+    assert (again.problems, list(again.notes)) == ([], [importing.REPLACED])
 
 
 def test_a_renamed_outer_folder_is_known_by_its_unchanged_sets(collection, layout):
@@ -128,7 +130,7 @@ def test_two_whole_sets_of_one_path_are_not_kept_as_one(collection, project):
     send(collection, animals)
     assert "rename the folder" in send(collection, scenes).problems[0][1]
     assert kept(collection) == {"02": {"sharp": 1, "blurred": 2}}
-    assert uploads.GROWN in send(collection, animals | scenes).notes
+    assert importing.GROWN in send(collection, animals | scenes).notes
 
     other = project.collections.create(name="At once")
     assert "several zips" in send(other, animals, scenes).problems[0][1]
@@ -226,7 +228,7 @@ def test_a_retry_finds_no_fault_with_photographs_that_it_had_numbered(collection
     queues.retry(collection.jobs)
     run_jobs()
     done = collection.uploads.get()
-    assert (done.problems, done.notes) == ([], {uploads.NUMBERED: ["a (2).png"]})
+    assert (done.problems, done.notes) == ([], {importing.NUMBERED: ["a (2).png"]})
 
 
 def test_sets_of_an_earlier_release_keep_their_faults(collection):

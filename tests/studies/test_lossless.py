@@ -12,11 +12,13 @@ from PIL import ExifTags, Image, PngImagePlugin
 
 from cogsite.common.errors import InputError
 from cogsite.server import startup
-from studies import design, files, stimuli
-from studies.imaging.decoding import decode
-from studies.imaging.encoding import is_plain_png
+from studies import design
 from studies.models import Collection, Stimulus, Upload
-from studies.uploads import start_upload
+from studies.stimuli import images
+from studies.stimuli.imaging.decoding import decode
+from studies.stimuli.imaging.encoding import is_plain_png
+from studies.stimuli.uploads.importing import start_upload
+from studies.storage import files
 from tests.builders import admin_url, photograph, run_jobs, stored_files, upload
 
 
@@ -60,7 +62,7 @@ def downloaded(admin, collection):
 
 
 def test_the_download_has_the_scored_pixels_and_encodes_nothing(admin, uploaded, sources, monkeypatch):
-    monkeypatch.delattr(stimuli, "encode_png")
+    monkeypatch.delattr(images, "encode_png")
     members = downloaded(admin, uploaded)
     assert set(members) == {f"cat/{name}.png" for name in sources}
     for name, source in sources.items():

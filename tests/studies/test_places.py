@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from cogsite.jobs import presence
 from cogsite.jobs.models import Presence
-from studies import places
 from studies.models import Participant
+from studies.participation import places
 from tests.builders import Visitor, admin_url, coverage_of, exported, go_idle, open_study
 
 

@@ -8,7 +8,7 @@ from analysis.models import Analysis
 from cogsite.common.errors import InputError
 from studies import design
 from studies.quality.settings import default_rules
-from studies.stimuli import condition_order
+from studies.stimuli.images import condition_order
 from tests.builders import (
     Visitor,
     admin_url,

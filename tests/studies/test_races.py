@@ -8,9 +8,10 @@ from django.test import Client
 
 from cogsite.jobs import attempts
 from cogsite.jobs.models import Job
-from studies import answering, write_ahead_log
 from studies.models import Participant, Response
+from studies.participation import answering
 from studies.quality import review
+from studies.storage import write_ahead_log
 from tests.builders import (
     Visitor,
     admin_url,

@@ -7,9 +7,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from studies import design
-from studies.markup import render_markdown
+from studies.blocks.markup import render_markdown
 from studies.models import Participant
-from studies.participant import pace
+from studies.participation.api import rate_limit
 from tests.builders import Visitor, opened, rating_study, upload
 from tests.studies.test_erasure import stored_anywhere
 
@@ -45,14 +45,14 @@ def test_no_request_to_the_participant_api_is_a_server_error(triples):
 
 
 def test_a_lecture_hall_gets_in_and_a_flood_from_one_address_waits(study, settings, monkeypatch):
-    monkeypatch.setattr(pace.time, "monotonic", lambda: 0)
-    monkeypatch.setattr(pace, "_minute", -1)
+    monkeypatch.setattr(rate_limit.time, "monotonic", lambda: 0)
+    monkeypatch.setattr(rate_limit, "_minute", -1)
     assert settings.COGSITE_ARRIVALS_PER_MINUTE >= 2 * 1000
     settings.COGSITE_ARRIVALS_PER_MINUTE = 3
     inside = Visitor(study).enrol()
     assert [Visitor(study).enrol().refused for _ in range(3)] == [None, None, "busy"]
     assert inside.answer_all().finish().status_code == 200
-    monkeypatch.setattr(pace.time, "monotonic", lambda: 60)
+    monkeypatch.setattr(rate_limit.time, "monotonic", lambda: 60)
     assert not Visitor(study).enrol().refused
 
 

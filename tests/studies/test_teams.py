@@ -12,9 +12,9 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from cogsite.api.models import Token
-from studies.access import Role, create_project, set_role
 from studies.admin.base import ProjectScopedAdmin
 from studies.models import Study
+from studies.projects.access import Role, create_project, set_role
 from tests.builders import Visitor, admin_url, make_images, make_sets, run_jobs
 from tests.everything import make_everything
 

@@ -1,7 +1,8 @@
 import pytest
 
-from studies import design, places, test_visits
+from studies import design
 from studies.models import Study
+from studies.participation import marked_visits, places
 from tests.builders import Visitor, admin_url, coverage_of, exported, open_study, run_jobs
 from tests.studies.test_recruitment import CODES, ids
 
@@ -113,7 +114,7 @@ def test_erasing_the_last_real_participant_or_a_test(study, admin):
     assert leaver.withdraw()
     assert not now(study).is_frozen
     assert tester.withdraw()
-    assert not test_visits.marked(study)
+    assert not marked_visits.marked(study)
     assert not study.changes.filter(text__contains=REASON)
 
 

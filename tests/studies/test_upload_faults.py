@@ -15,9 +15,10 @@ from cogsite.jobs import attempts, sweeper
 from cogsite.jobs.models import Job
 from revision.engine.recipe import make_recipe
 from revision.runs import start_run
-from studies import stimuli, uploads
-from studies.imaging import decoding
 from studies.models import Stimulus
+from studies.stimuli import images
+from studies.stimuli.imaging import decoding
+from studies.stimuli.uploads import importing
 from tests.builders import make_images, picture, run_jobs, stored_files, upload, zipped
 
 LARGE = (65, 48)
@@ -30,7 +31,7 @@ def collection(project):
 
 def queue(collection, members, layout="single"):
     uploaded = [("all.zip", upload("all.zip", zipped(members)))]
-    return uploads.start_upload(collection=collection, uploaded=uploaded, layout=layout)
+    return importing.start_upload(collection=collection, uploaded=uploaded, layout=layout)
 
 
 def by_two_workers(*started):
@@ -93,7 +94,7 @@ def fail_on_large(monkeypatch, module, function, fail):
 
 
 @pytest.mark.parametrize("layout", ["single", "set_folders"])
-@pytest.mark.parametrize("step", [(decoding, "_load_at_display_size"), (stimuli, "encode_thumbnail")])
+@pytest.mark.parametrize("step", [(decoding, "_load_at_display_size"), (images, "encode_thumbnail")])
 def test_an_image_that_exhausts_memory_is_named_and_the_rest_are_kept(collection, monkeypatch, layout, step):
     fail_on_large(monkeypatch, *step, lambda: bytearray(2**60))
     before = stored_files()
@@ -121,4 +122,4 @@ def test_images_over_which_the_system_kills_the_worker_are_named_too(collection,
         Job.objects.update(lease_expires_at=timezone.now())
         sweeper.requeue_abandoned()
     assert list(Stimulus.objects.values_list("name", flat=True)) == ["a.png", "e.png"]
-    assert collection.uploads.get().problems == [[f"{name}.png", uploads.KILLS_WORKERS] for name in "bcd"]
+    assert collection.uploads.get().problems == [[f"{name}.png", importing.KILLS_WORKERS] for name in "bcd"]

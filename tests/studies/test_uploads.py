@@ -6,8 +6,9 @@ from django.urls import reverse
 
 from cogsite.jobs import attempts, queues
 from cogsite.jobs.models import Job
-from studies import files, uploads
 from studies.models import Collection, Stimulus
+from studies.stimuli.uploads import importing
+from studies.storage import files
 from tests.builders import admin_url, picture, run_jobs, upload, zipped
 from tests.shared_data import DATA, needs_data
 
@@ -131,7 +132,7 @@ def test_a_set_with_a_bad_file_waits_for_its_replacement(send, admin):
 
 def test_an_interrupted_upload_resumes_without_duplicates(project, monkeypatch):
     archive = upload("z.zip", zipped({f"{number}.png": picture(number) for number in range(4)}))
-    uploads.start_upload(collection=Collection(project=project, name="c"), uploaded=[("z.zip", archive)])
+    importing.start_upload(collection=Collection(project=project, name="c"), uploaded=[("z.zip", archive)])
     with monkeypatch.context() as patch:
         patch.setattr(attempts.Attempt, "report", lambda self, progress: progress >= 0.5 and 1 / 0)
         run_jobs()

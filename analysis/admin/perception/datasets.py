@@ -18,13 +18,13 @@ from analysis.models import Dataset
 from analysis.perception_jobs import models_of
 from analysis.sources import Standings, sources_of, standing_of
 from cogsite.common.errors import InputError
-from studies import held_tables
-from studies.access import Role, projects_of
 from studies.admin import panels
 from studies.admin.base import action, edit_page, page
 from studies.admin.table_field import PostedTable, TableField
 from studies.exports.workbook import csv_rows, workbook_download, workbook_name
 from studies.models import Project
+from studies.projects.access import Role, projects_of
+from studies.storage import held_tables
 
 LISTED_MODELS = 8
 

@@ -9,7 +9,7 @@ from analysis.fusion.headers import attribute_name
 from analysis.fusion.matching import Match
 from analysis.stats.perception.model_text import MAX_CHARACTERS
 from analysis.stats.perception.results import MAX_IMPUTATIONS
-from studies.admin.image_names import ImageNamesField
+from studies.stimuli.admin.image_names import ImageNamesField
 
 PROPOSE, WRITTEN, EXPLORE = "propose", "written", "explore"
 

@@ -23,9 +23,9 @@ from analysis.stats.perception.model_text import name_key
 from analysis.stats.perception.results import Settings, Stack
 from cogsite.common.errors import InputError
 from cogsite.common.wording import listed, name_some
-from studies.image_names import Matches
-from studies.image_names.corrections import parse_corrections, write_corrections
 from studies.models import Project
+from studies.stimuli.names import Matches
+from studies.stimuli.names.corrections import parse_corrections, write_corrections
 
 
 class MatchingPage:

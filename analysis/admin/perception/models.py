@@ -17,8 +17,8 @@ from analysis.perception_jobs import EFA, PERCEPTION_KINDS, models_of, outline
 from cogsite.common.errors import InputError
 from studies.admin import panels
 from studies.admin.base import ProjectScopedAdmin, action, edit_page, page
-from studies.admin.projects import ProjectAdmin
 from studies.models import Project
+from studies.projects.admin.projects import ProjectAdmin
 
 MAX_COMPARED = 30
 FIT_FORMATS = {

@@ -14,8 +14,8 @@ from analysis.sources import Standings
 from cogsite.common.errors import InputError
 from studies.admin import panels
 from studies.admin.base import action
-from studies.admin.studies import StudyAdmin
 from studies.blocks.rating import RATING
+from studies.design.admin.studies import StudyAdmin
 from studies.models import Study
 
 MAX_MODELS = 30

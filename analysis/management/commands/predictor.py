@@ -9,7 +9,7 @@ from django.core.management.base import BaseCommand, CommandParser
 from analysis.prediction.settings import METHODS, NOT_FOR_FEATURES, PAPER_WEIGHTS
 from cogsite.common.wording import naming_flags
 from revision.installation import add_device_option
-from studies.image_names import add_matches_option
+from studies.stimuli.names import add_matches_option
 from studies.tables.options import add_table_options
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from analysis.features.pictures import Picture
 from analysis.reports.lettering import shorten
 from analysis.reports.pages import thumbnail_url
-from studies.imaging.encoding import encode_thumbnail
+from studies.stimuli.imaging.encoding import encode_thumbnail
 
 GALLERY_SIZE = 6
 

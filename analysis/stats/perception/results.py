@@ -9,7 +9,7 @@ from analysis.stats.perception.fitting import Attempt, Fitted
 from analysis.stats.perception.imputation import RIDGE_SHARE, Imputations
 from analysis.stats.perception.proposal import Proposal
 from cogsite.common.errors import InputError
-from studies.image_names import Matches
+from studies.stimuli.names import Matches
 
 PRIORS = {"ridge": RIDGE_SHARE, "noninformative": 0.0}
 MAX_IMPUTATIONS = 100

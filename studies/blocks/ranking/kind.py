@@ -57,7 +57,7 @@ class Ranking(ImageTask):
     goals = {"ranking": RankingPlan}
     slot_noun = "set"
     example_label = "The image that should come first in its set"
-    planning_imports = ("studies.counterbalancing",)
+    planning_imports = ("studies.blocks.ranking.counterbalancing",)
     rules = (SAME_POSITION,)
     table_name = "responses.csv"
     report = Report("rankings", "Rankings", "analysis.ranking_blocks.report")
@@ -94,7 +94,7 @@ class Ranking(ImageTask):
         return ""
 
     def slots(self, block: Block) -> Iterator[Slot]:
-        from studies.counterbalancing import orders
+        from studies.blocks.ranking.counterbalancing import orders
 
         members = Stimulus.objects.filter(set__in=self._sets(block)).order_by("set", "condition")
         for name, group in groupby(members.values_list("set__name", "pk", "condition"), lambda row: row[0]):
@@ -104,7 +104,7 @@ class Ranking(ImageTask):
 
     def main_trials(self, block: Block, draw: Draw, rng: random.Random) -> list[Trial]:
         # SciPy would add a third of a second to every command.
-        from studies.counterbalancing import choose_orders, orders
+        from studies.blocks.ranking.counterbalancing import choose_orders, orders
 
         alike = defaultdict(list)
         for slot in draw(self.settings(block)["sets_per_participant"]):

@@ -6,10 +6,10 @@ from django.core.management import BaseCommand, call_command
 from tqdm import tqdm
 
 from cogsite.common.errors import InputError
-from studies import deletion, files
-from studies.access import Role, create_project, set_role
 from studies.copying.unpacking import Archive
 from studies.models import Project, Study
+from studies.projects.access import Role, create_project, set_role
+from studies.storage import deletion, files
 
 
 class Command(BaseCommand):
