@@ -12,11 +12,11 @@ from PIL import Image
 
 from benchmarks.revision_setup import make_parser, mean_for, read_photos, revise_all, reviser_for, verdict
 from revision.engine.conditions import CONDITIONS, DEFAULT_CONDITIONS
-from revision.engine.devices import running_on
-from revision.engine.losses import losses
+from revision.engine.marginals.losses import losses
+from revision.engine.marginals.sampling import generator_for
+from revision.engine.networks.devices import running_on
 from revision.engine.results import Revised
 from revision.engine.reviser import Original, Reviser
-from revision.engine.sampling import generator_for
 
 MIN_MEAN_CHANGE = 0.08
 MARGINALS_PER_CONTEXT = 98

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
 from revision.engine.conditions import DEFAULT_CONDITIONS
-from revision.engine.mean_image import mean_image
+from revision.engine.marginals.mean_image import mean_image
 from revision.engine.recipe import BACKBONES, SETTINGS, Recipe, RevisionError, make_recipe
 from revision.engine.results import Revised
 from revision.engine.reviser import Original, Reviser

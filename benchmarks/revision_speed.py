@@ -14,12 +14,12 @@ import torch
 from numpy.typing import NDArray
 
 from benchmarks.revision_setup import make_parser, read_photos, revise_all, reviser_for, verdict
-from revision.engine.devices import wait_for
-from revision.engine.grid import grid_shape
-from revision.engine.literal import literal_marginals
-from revision.engine.resizing import to_tensor, to_working_size
+from revision.engine.editing.resizing import to_tensor, to_working_size
+from revision.engine.marginals.grid import grid_shape
+from revision.engine.marginals.literal import literal_marginals
+from revision.engine.marginals.sampling import draw_sample
+from revision.engine.networks.devices import wait_for
 from revision.engine.reviser import Original, Reviser
-from revision.engine.sampling import draw_sample
 
 CPU_SPEED_UP = {"vgg16": 100, "resnet18": 50}
 CPU_VGG16_TRIPLE_COST = 20

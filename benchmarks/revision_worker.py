@@ -23,15 +23,15 @@ import django
 from PIL import Image
 
 from benchmarks.revision_setup import announce, make_parser, photo_paths, recipe_for, verdict
-from revision.engine.devices import wait_for
+from revision.engine.networks.devices import wait_for
 
 MAX_GIGABYTES = 3
 # The last runs in many threads at once, so it can add up to more than the time on the clock.
 STAGES = {
     "edges, cones and likeness": "revision.engine.reviser:Reviser.batch_of",
-    "optimise": "revision.engine.descent:Descent.follow",
-    "edit at display size": "revision.engine.making:_finish",
-    "check and loss curve": "revision.engine.batch:Batch.measure",
+    "optimise": "revision.engine.optimising.descent:Descent.follow",
+    "edit at display size": "revision.engine.optimising.rendering:_finish",
+    "check and loss curve": "revision.engine.optimising.batch:Batch.measure",
     "read and decode": "revision.revising:_original",
     "encode and store": "revision.runs:_store_set",
 }

@@ -45,7 +45,7 @@ def reviser_for(recipe: Recipe, device: str) -> "Reviser":
 
 
 def mean_of_thumbnails(thumbnails: Iterable[bytes]) -> NDArray[np.uint8]:
-    from revision.engine.mean_image import mean_image
+    from revision.engine.marginals.mean_image import mean_image
 
     return mean_image(np.array(Image.open(BytesIO(data))) for data in thumbnails)
 

@@ -20,8 +20,8 @@ from analysis.reports.result_files import result_files
 from cogsite.common.wording import counted
 from revision.engine.concepts.marginal_sizes import MarginalMeter
 from revision.engine.concepts.settings import MarginalSettings
-from revision.engine.devices import choose_device, describe_device
-from revision.engine.sampling import generator_for
+from revision.engine.marginals.sampling import generator_for
+from revision.engine.networks.devices import choose_device, describe_device
 from revision.errors import as_input_errors
 from revision.installation import weights_folder
 

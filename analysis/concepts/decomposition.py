@@ -15,7 +15,7 @@ from revision.engine.concepts.dividends import harsanyi_dividends, region_featur
 from revision.engine.concepts.network import load_network
 from revision.engine.concepts.regions import region_grid
 from revision.engine.concepts.settings import RELU_SIDES, check_regions
-from revision.engine.devices import choose_device, describe_device
+from revision.engine.networks.devices import choose_device, describe_device
 from revision.errors import as_input_errors
 from revision.installation import weights_folder
 

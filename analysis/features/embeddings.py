@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from cogsite.common.errors import InputError
-from revision.engine.hub import file_digest, hub_file
+from revision.engine.networks.hub import file_digest, hub_file
 from revision.errors import as_input_errors
 
 _FILES = ["config.json", "preprocessor_config.json", "model.safetensors"]

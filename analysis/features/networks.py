@@ -11,7 +11,7 @@ from PIL import Image
 from safetensors import SafetensorError
 
 from cogsite.common.errors import InputError
-from revision.engine.devices import choose_device, running_on
+from revision.engine.networks.devices import choose_device, running_on
 from revision.errors import as_input_errors
 
 # Naming the classes here means that nothing in a model's folder chooses the code that runs.

@@ -9,7 +9,7 @@ from PIL import Image
 from resmem import ResMem, transformer
 
 from analysis.scoring.plugins import RESMEM_LICENCE, RESMEM_MEASURE, Scorer
-from revision.engine.devices import running_on
+from revision.engine.networks.devices import running_on
 
 
 def load(device: str) -> Scorer:

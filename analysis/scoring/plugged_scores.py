@@ -23,7 +23,7 @@ _BATCH = 8
 def plugged_measure(
     point: EntryPoint, images: Sequence[SetImage], workspace: Workspace, report: Callable[[float], None]
 ) -> Measure:
-    from revision.engine.devices import choose_device
+    from revision.engine.networks.devices import choose_device
 
     with as_input_errors():
         device = str(choose_device(workspace.device))

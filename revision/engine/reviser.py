@@ -11,14 +11,14 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from revision.engine.backbones import load_backbone
-from revision.engine.batch import Batch, Grid, fit_together
 from revision.engine.conditions import checked_conditions
-from revision.engine.devices import OutOfMemory, choose_device, running_on
-from revision.engine.edges import edge_finder
-from revision.engine.grid import grid_shape
-from revision.engine.making import make_pictures
-from revision.engine.photograph import Photograph
+from revision.engine.editing.edges import edge_finder
+from revision.engine.marginals.grid import grid_shape
+from revision.engine.networks.backbones import load_backbone
+from revision.engine.networks.devices import OutOfMemory, choose_device, running_on
+from revision.engine.optimising.batch import Batch, Grid, fit_together
+from revision.engine.optimising.photograph import Photograph
+from revision.engine.optimising.rendering import make_pictures
 from revision.engine.recipe import Recipe, RevisionError
 from revision.engine.results import Revised
 

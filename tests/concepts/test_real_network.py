@@ -8,16 +8,16 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
-from revision.engine.backbones import normalise
 from revision.engine.concepts.dividends import harsanyi_dividends, region_features, shapley_values
 from revision.engine.concepts.marginal_sizes import MarginalMeter, draw_context, fc6_marginals
 from revision.engine.concepts.network import load_network
 from revision.engine.concepts.regions import region_grid, region_map
 from revision.engine.concepts.settings import MarginalSettings
 from revision.engine.concepts.subsets import features_of_subsets
+from revision.engine.editing.resizing import to_tensor
+from revision.engine.marginals.sampling import generator_for
+from revision.engine.networks.backbones import normalise
 from revision.engine.recipe import RevisionError
-from revision.engine.resizing import to_tensor
-from revision.engine.sampling import generator_for
 
 QUARTERS = range(4)
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 import torch
 
-from revision.engine import batch
 from revision.engine.conditions import CONDITIONS, DEFAULT_CONDITIONS
-from revision.engine.descent import Descent
-from revision.engine.devices import running_on
+from revision.engine.networks.devices import running_on
+from revision.engine.optimising import batch
+from revision.engine.optimising.descent import Descent
 from revision.engine.recipe import Recipe, RevisionError
 from revision.engine.reviser import Original, Reviser
 

@@ -6,8 +6,8 @@ import pytest
 import torch
 
 from revision.engine.conditions import CONDITIONS
-from revision.engine.losses import count_used, losses
-from revision.engine.mean_image import mean_image
+from revision.engine.marginals.losses import count_used, losses
+from revision.engine.marginals.mean_image import mean_image
 from revision.engine.recipe import Recipe, RevisionError
 from revision.engine.results import Measures
 

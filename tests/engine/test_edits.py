@@ -6,9 +6,9 @@ import pytest
 import torch
 from scipy.special import expit, logit
 
-from revision.engine.edits import edit, to_hsv
+from revision.engine.editing.edits import edit, to_hsv
+from revision.engine.editing.resizing import to_array
 from revision.engine.recipe import OPERATIONS, Recipe, make_recipe
-from revision.engine.resizing import to_array
 
 PAPER = make_recipe(preset="paper")
 

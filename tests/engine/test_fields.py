@@ -3,11 +3,11 @@ import pytest
 import torch
 from torch.nn import functional as F
 
-from revision.engine.cones import masked_cones, spread
-from revision.engine.edges import canny_edges
-from revision.engine.optimiser import PooledAdam, likeness
+from revision.engine.editing.cones import masked_cones, spread
+from revision.engine.editing.edges import canny_edges
+from revision.engine.editing.resizing import to_tensor, upsample_fields
+from revision.engine.optimising.optimiser import PooledAdam, likeness
 from revision.engine.recipe import Recipe
-from revision.engine.resizing import to_tensor, upsample_fields
 
 
 def spread_one(edges, row, column):

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import torch
 
-from revision.engine import hed
-from revision.engine.edges import edge_finder, ridges
-from revision.engine.hed import FILE, Hed
+from revision.engine.editing import hed
+from revision.engine.editing.edges import edge_finder, ridges
+from revision.engine.editing.hed import FILE, Hed
 from revision.engine.recipe import RevisionError, make_recipe
 from revision.engine.reviser import Reviser
 

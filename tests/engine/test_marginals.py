@@ -5,13 +5,13 @@ import torchvision
 from safetensors.torch import load_file
 from torch.nn import functional as F
 
-from revision.engine.backbones import load_backbone, normalise
-from revision.engine.literal import literal_marginals
-from revision.engine.marginals import marginals
+from revision.engine.editing.resizing import to_tensor, to_working_size
+from revision.engine.marginals.exact import marginals
+from revision.engine.marginals.literal import literal_marginals
+from revision.engine.marginals.sampling import Sample
+from revision.engine.networks.backbones import load_backbone, normalise
+from revision.engine.networks.weights import cache_dir
 from revision.engine.recipe import BACKBONES
-from revision.engine.resizing import to_tensor, to_working_size
-from revision.engine.sampling import Sample
-from revision.engine.weights import cache_dir
 
 
 @pytest.fixture(params=BACKBONES)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from revision.engine.grid import grid_shape
+from revision.engine.marginals.grid import grid_shape
 from revision.engine.recipe import Recipe, RevisionError, make_recipe
 
 
@@ -79,7 +79,10 @@ def test_unusable_size_is_refused(width, height, reason):
 @pytest.mark.parametrize(
     ("modules", "unwanted"),
     [
-        ("revision.engine.results, revision.engine.grid, revision.engine.hub", {"torch", "cv2", "django"}),
+        (
+            "revision.engine.results, revision.engine.marginals.grid, revision.engine.networks.hub",
+            {"torch", "cv2", "django"},
+        ),
         ("revision.engine.reviser", {"django", "huggingface_hub", "scipy", "pandas"}),
     ],
 )

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from revision.engine import batch
 from revision.engine.conditions import CONDITIONS
+from revision.engine.optimising import batch
 from revision.engine.recipe import Recipe, RevisionError, make_recipe
 from revision.engine.reviser import Reviser
 

@@ -1,7 +1,7 @@
 import numpy as np
 import torch
 
-from revision.engine.sampling import draw_sample, generator_for
+from revision.engine.marginals.sampling import draw_sample, generator_for
 
 
 def draw(seed=0, grid=(28, 28), contexts=4, marginals=196):

@@ -3,8 +3,8 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
-from revision.engine import weights
-from revision.engine.backbones import load_backbone
+from revision.engine.networks import weights
+from revision.engine.networks.backbones import load_backbone
 from revision.engine.recipe import RevisionError
 
 

@@ -6,13 +6,13 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from revision.engine.backbones import normalise
 from revision.engine.concepts.network import Layer
 from revision.engine.concepts.regions import memberships, region_map
 from revision.engine.concepts.settings import INPUT_PX, check_regions
 from revision.engine.concepts.subsets import features_of_subsets
-from revision.engine.devices import running_on
-from revision.engine.resizing import to_tensor
+from revision.engine.editing.resizing import to_tensor
+from revision.engine.networks.backbones import normalise
+from revision.engine.networks.devices import running_on
 
 
 def region_features(

@@ -9,7 +9,6 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from revision.engine.backbones import load_backbone, normalise
 from revision.engine.concepts.network import Layer, load_network
 from revision.engine.concepts.settings import (
     PATCH_COUNT,
@@ -18,11 +17,12 @@ from revision.engine.concepts.settings import (
     MarginalSettings,
 )
 from revision.engine.concepts.subsets import features_of_subsets
-from revision.engine.devices import running_on
-from revision.engine.marginals import marginals
+from revision.engine.editing.resizing import to_tensor
+from revision.engine.marginals.exact import marginals
+from revision.engine.marginals.sampling import Sample, generator_for, show_only
+from revision.engine.networks.backbones import load_backbone, normalise
+from revision.engine.networks.devices import running_on
 from revision.engine.recipe import PATCH_PX
-from revision.engine.resizing import to_tensor
-from revision.engine.sampling import Sample, generator_for, show_only
 
 
 class MarginalMeter:

@@ -7,8 +7,8 @@ import torch
 from safetensors import safe_open
 from torch import Tensor
 
-from revision.engine.hub import hub_file
-from revision.engine.weights import HUB_FILE, REPOSITORIES, load_weights
+from revision.engine.networks.hub import hub_file
+from revision.engine.networks.weights import HUB_FILE, REPOSITORIES, load_weights
 
 # The convolutions of each stage, by their places in torchvision's `features`. A pool ends each stage.
 STAGES = ((0, 2), (5, 7), (10, 12, 14), (17, 19, 21), (24, 26, 28))

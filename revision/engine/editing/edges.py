@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from revision.engine.hed import load_hed
+from revision.engine.editing.hed import load_hed
+from revision.engine.editing.resizing import to_tensor
 from revision.engine.recipe import Recipe
-from revision.engine.resizing import to_tensor
 
 EdgeFinder = Callable[[NDArray[np.uint8]], NDArray[np.bool_]]
 

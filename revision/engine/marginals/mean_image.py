@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from revision.engine.backbones import IMAGENET_MEAN
+from revision.engine.networks.backbones import IMAGENET_MEAN
 
 SIDE_PX = 224
 # The mean of a few photographs is a ghost of each, and would hide nothing.

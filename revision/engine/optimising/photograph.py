@@ -8,12 +8,12 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from revision.engine.cones import masked_cones
-from revision.engine.edges import EdgeFinder
-from revision.engine.edits import edit, to_hsv
-from revision.engine.optimiser import likeness
+from revision.engine.editing.cones import masked_cones
+from revision.engine.editing.edges import EdgeFinder
+from revision.engine.editing.edits import edit, to_hsv
+from revision.engine.editing.resizing import to_array, to_tensor, to_working_size, upsample_fields
+from revision.engine.optimising.optimiser import likeness
 from revision.engine.recipe import PATCH_PX, Recipe
-from revision.engine.resizing import to_array, to_tensor, to_working_size, upsample_fields
 from revision.engine.results import Match
 
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from revision.engine.batch import Batch
-from revision.engine.losses import count_used, losses
-from revision.engine.optimiser import PooledAdam
+from revision.engine.marginals.losses import count_used, losses
+from revision.engine.marginals.sampling import Sample
+from revision.engine.optimising.batch import Batch
+from revision.engine.optimising.optimiser import PooledAdam
 from revision.engine.recipe import OPERATIONS
-from revision.engine.sampling import Sample
 
 MAX_CURVE_STEPS = 8
 

@@ -8,16 +8,16 @@ import cv2
 import torch
 from torch import Tensor
 
-from revision.engine.batch import Batch
 from revision.engine.conditions import CONDITIONS, CONTROL, MATCHED_BY_CONTROL
-from revision.engine.cones import spread
-from revision.engine.control import make_control
-from revision.engine.descent import Descent, Path
-from revision.engine.devices import wait_for
-from revision.engine.losses import losses
-from revision.engine.photograph import Picture
+from revision.engine.editing.cones import spread
+from revision.engine.editing.control import make_control
+from revision.engine.marginals.losses import losses
+from revision.engine.marginals.sampling import Sample, generator_for
+from revision.engine.networks.devices import wait_for
+from revision.engine.optimising.batch import Batch
+from revision.engine.optimising.descent import Descent, Path
+from revision.engine.optimising.photograph import Picture
 from revision.engine.results import Maps, Measures, Revised
-from revision.engine.sampling import Sample, generator_for
 
 ENDS = ("loss1_before", "loss1_after", "loss2_before", "loss2_after")
 

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from revision.engine.cones import spread
-from revision.engine.edits import edit, gaussian_blur
-from revision.engine.marginals import marginals
-from revision.engine.photograph import Photograph
+from revision.engine.editing.cones import spread
+from revision.engine.editing.edits import edit, gaussian_blur
+from revision.engine.editing.resizing import to_tensor, to_working_size
+from revision.engine.marginals.exact import marginals
+from revision.engine.marginals.sampling import Sample, draw_sample, measurable
+from revision.engine.optimising.photograph import Photograph
 from revision.engine.recipe import PATCH_PX, Recipe
-from revision.engine.resizing import to_tensor, to_working_size
-from revision.engine.sampling import Sample, draw_sample, measurable
 
 # Upright and wide photographs fit together within this many times their own patches; panoramas do not.
 MAX_PADDING_FACTOR = 2

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional as F
 
-from revision.engine.grid import grid_shape
+from revision.engine.marginals.grid import grid_shape
 from revision.engine.recipe import PATCH_PX
 
 # Contrast well below the square root of this is texture, which the fields do not follow.

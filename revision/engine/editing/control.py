@@ -11,9 +11,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from revision.engine.edits import edit, gaussian_blur
-from revision.engine.photograph import Photograph, Picture
-from revision.engine.resizing import to_array, to_tensor
+from revision.engine.editing.edits import edit, gaussian_blur
+from revision.engine.editing.resizing import to_array, to_tensor
+from revision.engine.optimising.photograph import Photograph, Picture
 
 QUALITIES = ("saturation", "brightness", "contrast", "sharpness")
 ITERATIONS = 12

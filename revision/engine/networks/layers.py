@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torchvision.models.resnet import BasicBlock
 
-from revision.engine.windows import Windows, select
+from revision.engine.networks.windows import Windows, select
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor
 
-from revision.engine.hub import downloading
+from revision.engine.networks.hub import downloading
 from revision.engine.recipe import RevisionError
 
 REPOSITORIES = {"vgg16": "timm/vgg16.tv_in1k", "resnet18": "timm/resnet18.tv_in1k"}

@@ -10,11 +10,11 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from revision.engine.backbones import normalise
-from revision.engine.layers import Flow, Passage
+from revision.engine.marginals.sampling import Sample, show_only
+from revision.engine.networks.backbones import normalise
+from revision.engine.networks.layers import Flow, Passage
+from revision.engine.networks.windows import Windows, select
 from revision.engine.recipe import PATCH_PX
-from revision.engine.sampling import Sample, show_only
-from revision.engine.windows import Windows, select
 
 
 def marginals(

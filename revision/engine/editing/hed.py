@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from revision.engine.hub import hub_file
+from revision.engine.networks.hub import hub_file
 from revision.engine.recipe import RevisionError
 
 REPOSITORY = "lllyasviel/Annotators"

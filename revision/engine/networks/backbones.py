@@ -9,8 +9,8 @@ from torch.nn.utils import fuse_conv_bn_eval
 from torchvision.models.resnet import BasicBlock
 from torchvision.models.vgg import make_layers
 
+from revision.engine.networks.weights import load_weights
 from revision.engine.recipe import RevisionError
-from revision.engine.weights import load_weights
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from revision.engine.backbones import normalise
-from revision.engine.sampling import Sample, show_only
+from revision.engine.marginals.sampling import Sample, show_only
+from revision.engine.networks.backbones import normalise
 
 
 def literal_marginals(
