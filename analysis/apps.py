@@ -5,8 +5,8 @@ class AnalysisConfig(AppConfig):
     name = "analysis"
 
     def ready(self) -> None:
-        from analysis.installed_cache import forget_features
         from analysis.models import Analysis, Dataset
+        from analysis.prediction.installed_cache import forget_features
         from cogsite.common.bulk_delete import pre_bulk_delete
         from cogsite.jobs.queues import delete_jobs_with
         from studies.models import Stimulus

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from analysis.stats.perception.fitting import attempt_model
-from analysis.stats.perception.imputation import impute
-from analysis.stats.perception.model_text import write_model
-from analysis.stats.perception.simulation import Population
+from analysis.fusion.stats.missing.imputation import impute
+from analysis.fusion.stats.sem.fitting import attempt_model
+from analysis.fusion.stats.simulation import Population
+from analysis.fusion.stats.syntax.model_text import write_model
 
 IMAGES = (2520, 2222)
 # A letter for each attribute of a factor: rated in table a, in table b, or shared. The last is the outcome.

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.fusion.analyses import analyse_sem, fuse
-from analysis.stats.perception.imputation import impute
+from analysis.fusion.analyse import analyse_sem, fuse
+from analysis.fusion.stats.missing.imputation import impute
 from tests.perception.real_ratings import (
     AADB_MODEL,
     AADB_MODELLED,

@@ -18,9 +18,9 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from analysis.stats.perception.augmentation import Chain
-from analysis.stats.perception.imputation import RIDGE_SHARE
-from analysis.stats.perception.normal import standardise
+from analysis.fusion.stats.missing.augmentation import Chain
+from analysis.fusion.stats.missing.imputation import RIDGE_SHARE
+from analysis.fusion.stats.missing.normal import standardise
 from benchmarks.fusion_coverage import random_fusion
 
 REPEATS, ITERATIONS = 3, 2000

@@ -10,11 +10,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from analysis.fusion.stacking import stack_data_sets
+from analysis.fusion.stats.missing.imputation import MIN_THINNING, impute
+from analysis.fusion.stats.results import Settings
+from analysis.fusion.stats.sem.fitting import attempt_model
+from analysis.fusion.stats.sem.measurement import shortest_survey
 from analysis.fusion.steps import run_fusion
-from analysis.stats.perception.fitting import attempt_model
-from analysis.stats.perception.imputation import MIN_THINNING, impute
-from analysis.stats.perception.measurement import shortest_survey
-from analysis.stats.perception.results import Settings
 from tests.perception.real_ratings import FACES_MAPPING, SURVEYED, ratings, survey_of_faces
 
 

@@ -8,13 +8,13 @@ from benchmarks import sites
 # isort: split
 from django.contrib.auth.models import User
 
-from analysis.datasets import save_dataset
-from analysis.fusion.data_sets import DataSet
+from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.storage import save_dataset
+from analysis.fusion.jobs import FUSE, start_model
 from analysis.fusion.plan import Plan
 from analysis.models import Analysis, Dataset
-from analysis.perception_jobs import FUSE, start_model
 from analysis.prediction.targets import MAX_IMAGES
-from analysis.study_reports import start_study_reports
+from analysis.results.study_reports import start_study_reports
 from benchmarks.fusion_coverage import random_fusion
 from studies import design
 from studies.models import Collection, Participant, Project, Stimulus, Study

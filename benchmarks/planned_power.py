@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 from ranking_coverage import ACCEPTED, TRIALS_EACH, intercept_for, simulate
 
-from analysis.stats.conditions import compare_conditions
-from analysis.stats.leniency import fit_additive
-from analysis.stats.rank_tables import rank_ratios
-from analysis.stats.rating_rows import Attribute, Design
+from analysis.rankings.stats.rank_tables import rank_ratios
+from analysis.ratings.stats.conditions import compare_conditions
+from analysis.ratings.stats.designs import Attribute, Design
+from analysis.ratings.stats.leniency import fit_additive
 from studies.planning import plan_ranking, plan_rating_difference
 
 TOLERANCE = 0.05

@@ -16,14 +16,14 @@ import pandas as pd
 
 from analysis.features.describing import square_pixels
 from analysis.features.gist import gist
-from analysis.features.machines import sources_of
 from analysis.features.pictures import Picture
+from analysis.features.regressors import sources_of
 from analysis.features.spaces import Space
 from analysis.prediction.methods import build_method
+from analysis.prediction.report.training_report import training_files
 from analysis.prediction.settings import Settings
 from analysis.prediction.training import RatedImages, train_predictor
 from analysis.prediction.workspace import Workspace
-from analysis.reports.prediction.training_report import training_files
 from benchmarks.prediction_data import options_parser, rated_images, read_options
 from tests.prediction.plain_gist import plain_gist
 

@@ -16,9 +16,9 @@ import pandas as pd
 from scipy.optimize import brentq
 from scipy.special import expit
 
+from analysis.inputs.responses import RANK_COLUMNS, REVISION_CONDITIONS
+from analysis.rankings.stats.rank_tables import rank_ratios
 from analysis.stats.clustering import Clusters
-from analysis.stats.rank_tables import rank_ratios
-from analysis.stats.responses import RANK_COLUMNS, REVISION_CONDITIONS
 from analysis.stats.trials import Trials
 
 TRIALS_EACH = 20

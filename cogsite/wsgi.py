@@ -10,8 +10,8 @@ os.environ["DJANGO_SETTINGS_MODULE"] = "cogsite.settings"
 IMPORTED_ON_USE = (
     "cogsite.urls",
     "cogsite.jobs.broker",
-    "analysis.admin.perception.matching",
-    "analysis.fusion.reading",
+    "analysis.fusion.admin.matching",
+    "analysis.datasets.reading",
     "analysis.prediction.path_weights",
     "analysis.prediction.targets",
     "analysis.scoring.imported_scores",

@@ -6,15 +6,3 @@ from studies.quality import review
 from studies.recruitment import sona
 from studies.stimuli.uploads import importing
 from studies.storage import deletion, held_tables, write_ahead_log
-
-__all__ = [
-    "deletion",
-    "held_tables",
-    "imports",
-    "places",
-    "review",
-    "simulation",
-    "sona",
-    "uploads",
-    "write_ahead_log",
-]

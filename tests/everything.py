@@ -1,7 +1,7 @@
 """A project with one of everything, for tests that walk every route."""
 
-from analysis.datasets import datasets_from_study
-from analysis.study_reports import start_study_reports
+from analysis.datasets.storage import datasets_from_study
+from analysis.results.study_reports import start_study_reports
 from revision.engine.recipe import make_recipe
 from revision.models import Result
 from revision.runs import start_run

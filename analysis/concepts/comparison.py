@@ -13,8 +13,8 @@ from PIL import Image
 from analysis.concepts.design import Design
 from analysis.concepts.distributions import MEASURES, Difference, Floats, compare_distributions
 from analysis.concepts.images import Group, check_group_size, check_pairs, pixel_hash
-from analysis.reports.concepts.marginal_figures import marginal_charts
-from analysis.reports.concepts.marginal_page import marginal_page
+from analysis.concepts.report.marginal_figures import marginal_charts
+from analysis.concepts.report.marginal_page import marginal_page
 from analysis.reports.figures import font_warnings
 from analysis.reports.result_files import result_files
 from cogsite.common.wording import counted

@@ -7,9 +7,9 @@ import pandas as pd
 from PIL import Image
 
 from analysis.concepts.images import network_view
+from analysis.concepts.report.concept_figures import concept_charts
+from analysis.concepts.report.concept_page import concept_page
 from analysis.concepts.strengths import measure_strengths
-from analysis.reports.concepts.concept_figures import concept_charts
-from analysis.reports.concepts.concept_page import concept_page
 from analysis.reports.result_files import result_files
 from revision.engine.concepts.dividends import harsanyi_dividends, region_features, shapley_values
 from revision.engine.concepts.network import load_network

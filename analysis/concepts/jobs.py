@@ -7,9 +7,9 @@ from dataclasses import asdict, dataclass
 from django.conf import settings as site_settings
 from PIL import Image
 
-from analysis.analyses import AnalysisKind, Files
 from analysis.concepts.images import Group, check_group_size, network_view
 from analysis.models import Analysis
+from analysis.results.jobs import AnalysisKind, Files
 from cogsite.common.errors import InputError
 from cogsite.jobs.queues import REVISION
 from revision.engine.concepts.settings import MarginalSettings

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.fusion.data_sets import DataSet
-from analysis.stats import responses
-from analysis.stats.perception.model_text import NAME, name_key
+from analysis.datasets.attribute_table import DataSet
+from analysis.fusion.stats.syntax.model_text import NAME, name_key
+from analysis.inputs import responses
 from cogsite.common.errors import InputError
 from cogsite.common.wording import name_some
 from studies.tables import Declarations, Role, Wanted

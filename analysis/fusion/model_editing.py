@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from analysis.stats.perception.estimation import check_identified
-from analysis.stats.perception.model import Model
-from analysis.stats.perception.model_text import ModelError, name_key, parse_model, write_model
-from analysis.stats.perception.structure import Structure
+from analysis.fusion.stats.sem.estimation import check_identified
+from analysis.fusion.stats.sem.structure import Structure
+from analysis.fusion.stats.syntax.model import Model
+from analysis.fusion.stats.syntax.model_text import ModelError, name_key, parse_model, write_model
 from cogsite.common.errors import InputError
 
 PAPER_OUTCOME = "liking"

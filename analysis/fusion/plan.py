@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from analysis.fusion.data_sets import DataSet
+from analysis.datasets.attribute_table import DataSet
 from analysis.fusion.matching import Match, complete_mapping
-from analysis.stats.perception.model_text import name_key
-from analysis.stats.perception.results import Settings
+from analysis.fusion.stats.results import Settings
+from analysis.fusion.stats.syntax.model_text import name_key
 from studies.stimuli.names.corrections import for_renamed_tables
 
 _EARLIER = "earlier_result.json"

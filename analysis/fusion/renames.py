@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Hashable, Mapping
 from typing import Any
 
-from analysis.stats.perception.model_text import NAME, name_key
+from analysis.fusion.stats.syntax.model_text import NAME, name_key
 
 Summary = Mapping[str, Any]
 

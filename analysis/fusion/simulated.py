@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from analysis.fusion.data_sets import DataSet
+from analysis.datasets.attribute_table import DataSet
 from analysis.fusion.model_editing import PAPER_FACTORS
-from analysis.stats.perception.simulation import Population
+from analysis.fusion.stats.simulation import Population
 
 SCALE = (1.0, 7.0)
 # The attributes that each data set lacks. Every pair of factors stays linked.

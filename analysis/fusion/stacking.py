@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.fusion.data_sets import DataSet, check_range
+from analysis.datasets.attribute_table import DataSet, check_range
 from analysis.fusion.matching import Match, complete_mapping
-from analysis.stats.perception.model_text import name_key
-from analysis.stats.perception.normal import SINGULAR
-from analysis.stats.perception.results import Settings, Stack
+from analysis.fusion.stats.missing.normal import SINGULAR
+from analysis.fusion.stats.results import Settings, Stack
+from analysis.fusion.stats.syntax.model_text import name_key
 from cogsite.common.errors import InputError
 from cogsite.common.wording import counted, flag, name_some
 from studies.stimuli.names import join_names

@@ -7,14 +7,12 @@ import numpy as np
 import pandas as pd
 
 from analysis.fusion.stacking import MAX_ATTRIBUTES, check_analysable, check_not_redundant
-from analysis.stats.perception import diagnostics
-from analysis.stats.perception.factors import factor_analysis, most_factors, parallel_analysis
-from analysis.stats.perception.fitting import Attempt, attempt_model
-from analysis.stats.perception.imputation import Imputations, impute
-from analysis.stats.perception.links import rated_together
-from analysis.stats.perception.model_text import ModelError, name_key, rename_factors
-from analysis.stats.perception.proposal import Proposal, propose
-from analysis.stats.perception.results import (
+from analysis.fusion.stats.factors import factor_analysis, most_factors, parallel_analysis
+from analysis.fusion.stats.links import rated_together
+from analysis.fusion.stats.missing import diagnostics
+from analysis.fusion.stats.missing.imputation import Imputations, impute
+from analysis.fusion.stats.proposal import Proposal, propose
+from analysis.fusion.stats.results import (
     PRIORS,
     Exploration,
     ImputationChecks,
@@ -23,6 +21,8 @@ from analysis.stats.perception.results import (
     Settings,
     Stack,
 )
+from analysis.fusion.stats.sem.fitting import Attempt, attempt_model
+from analysis.fusion.stats.syntax.model_text import ModelError, name_key, rename_factors
 from cogsite.common.errors import InputError
 from cogsite.common.wording import counted
 

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from analysis.datasets.attribute_table import DataSet
 from analysis.features.folds import related_groups
-from analysis.features.machines import Examples, fit_machine
-from analysis.fusion.data_sets import DataSet
+from analysis.features.regressors import Examples, fit_machine
 from analysis.fusion.matching import Match
 from analysis.fusion.stacking import MAX_ATTRIBUTES, stack_data_sets
+from analysis.fusion.stats import results
+from analysis.fusion.stats.missing.imputation import RIDGE_SHARE
+from analysis.fusion.stats.missing.normal import Patterns, expectation_maximisation, standardise
+from analysis.fusion.stats.syntax.model_text import name_key
 from analysis.prediction.evaluation import Evaluation
 from analysis.prediction.methods import single_machine
 from analysis.prediction.settings import Settings
 from analysis.prediction.targets import choose_folds, choose_targets, learnable_values, size_warnings
-from analysis.stats.perception import results
-from analysis.stats.perception.imputation import RIDGE_SHARE
-from analysis.stats.perception.model_text import name_key
-from analysis.stats.perception.normal import Patterns, expectation_maximisation, standardise
 from cogsite.common.errors import InputError
 from cogsite.common.wording import name_some
 from studies.stimuli.names import Matches

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pandas as pd
 
-from analysis.rating_tables.reading import UNNAMED_ATTRIBUTE, read_ratings
-from analysis.readings import Reading
-from analysis.stats.perception.model_text import name_key
-from analysis.stats.rating_rows import Design, select_ratings
-from analysis.stats.ratings import reliability_of_means
+from analysis.fusion.stats.syntax.model_text import name_key
+from analysis.inputs.readings import Reading
+from analysis.ratings.stats.designs import Design, select_ratings
+from analysis.ratings.stats.estimates import reliability_of_means
+from analysis.ratings.tables.reading import UNNAMED_ATTRIBUTE, read_ratings
 from cogsite.common.errors import InputError
 from cogsite.common.wording import name_some
 from studies.stimuli.names import Corrections, match_names

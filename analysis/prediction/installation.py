@@ -2,7 +2,7 @@ from pathlib import Path
 
 from django.conf import settings
 
-from analysis.installed_cache import cache_file
+from analysis.prediction.installed_cache import cache_file
 from analysis.prediction.workspace import Workspace
 from revision.installation import weights_folder
 

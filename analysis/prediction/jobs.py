@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 from django.db.models import QuerySet
 
-from analysis import datasets
-from analysis.analyses import AnalysisKind, Files
+from analysis.datasets import storage
 from analysis.features.pictures import Picture
+from analysis.inputs.readings import GivenTable, Reading, corrections_for
 from analysis.models import Analysis, Dataset
 from analysis.prediction.settings import PREDICTOR_FILE, Settings
-from analysis.readings import GivenTable, Reading, corrections_for
-from analysis.sources import Result, inherited
+from analysis.results.jobs import AnalysisKind, Files
+from analysis.results.sources import Result, inherited
 from cogsite.common.errors import InputError
 from cogsite.common.wording import counted, name_some
 from cogsite.jobs.queues import REVISION
@@ -56,7 +56,7 @@ def start_training(
     from analysis.prediction.targets import choose_targets
 
     _check_usable(collection, dataset.project)
-    ratings = datasets.table_of(dataset).frame()[list(targets)].dropna(how="all")
+    ratings = storage.table_of(dataset).frame()[list(targets)].dropna(how="all")
     rows = collection.kept_stimuli.values_list("pk", "set_id", "parent_id", *_REFERENCED, named=True)
     stimuli = {stimulus.name: stimulus for stimulus in rows}
     corrections, tables = image_names or {}, [features.name] if features else []
@@ -202,11 +202,11 @@ def _supplied(data: bytes, images: Sequence[str], parameters: dict[str, Any]) ->
 
 
 def _train(analysis: Analysis, inputs: Files, report: Report) -> Files:
-    from analysis.fusion.data_sets import DataSet
+    from analysis.datasets.attribute_table import DataSet
     from analysis.prediction.installation import installed_workspace
+    from analysis.prediction.report.training_report import training_files
     from analysis.prediction.study_ceilings import study_ceilings
     from analysis.prediction.training import RatedImages, train_predictor
-    from analysis.reports.prediction.training_report import training_files
 
     parameters, references = analysis.parameters, json.loads(inputs[_IMAGES])
     data_set, names = DataSet.from_bytes(inputs[_RATINGS]), [each["name"] for each in references]
@@ -247,8 +247,8 @@ def _predict(analysis: Analysis, inputs: Files, report: Report) -> Files:
     import pandas as pd
 
     from analysis.prediction.installation import installed_workspace
+    from analysis.prediction.report.prediction_report import prediction_files
     from analysis.prediction.storage import load_predictor
-    from analysis.reports.prediction.prediction_report import prediction_files
 
     predictor, pictures = (
         load_predictor(inputs[PREDICTOR_FILE]),
@@ -262,12 +262,12 @@ def _predict(analysis: Analysis, inputs: Files, report: Report) -> Files:
 
 
 def _compare(analysis: Analysis, inputs: Files, report: Report) -> Files:
-    from analysis.fusion.data_sets import DataSet
+    from analysis.datasets.attribute_table import DataSet
     from analysis.fusion.matching import Match
+    from analysis.fusion.stats import results
+    from analysis.fusion.stats.syntax.model_text import name_key
     from analysis.prediction.attributes import compare_attributes
-    from analysis.reports.prediction.attribute_report import attribute_files
-    from analysis.stats.perception import results
-    from analysis.stats.perception.model_text import name_key
+    from analysis.prediction.report.attribute_report import attribute_files
 
     parameters, data_sets = analysis.parameters, [DataSet.from_bytes(inputs[name]) for name in sorted(inputs)]
     mapping = [

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
+from analysis.inputs.readings import Reading
+from analysis.inputs.responses import refuse_rows
 from analysis.prediction.settings import PAPER_FACTORS, PAPER_WEIGHTS
-from analysis.readings import Reading
-from analysis.stats.responses import refuse_rows
 from cogsite.common.errors import InputError
 from cogsite.common.wording import name_some
 from studies.tables import Declarations, Role, Wanted, how

@@ -7,14 +7,14 @@ from pathlib import Path
 import pandas as pd
 from PIL import Image
 
+from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.reading import data_set_of
 from analysis.features.pictures import Picture
-from analysis.fusion.data_sets import DataSet
-from analysis.fusion.reading import data_set_of
+from analysis.inputs.readings import FILE, Reading
+from analysis.inputs.trial_rows import choose_trials, reasons_left_out
 from analysis.prediction.training import RatedImages
-from analysis.rating_tables.layouts import RATINGS
-from analysis.rating_tables.reading import read_ratings
-from analysis.readings import FILE, Reading
-from analysis.trial_rows import choose_trials, reasons_left_out
+from analysis.ratings.tables.layouts import RATINGS
+from analysis.ratings.tables.reading import read_ratings
 from cogsite.common.errors import InputError
 from cogsite.common.wording import counted, flag, name_some
 from studies.stimuli.imaging.formats import ALLOWED_FORMATS

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
+from analysis.datasets.study_means import single_ratings
 from analysis.models import Dataset
 from analysis.prediction.ceilings import ceilings_of
-from analysis.sources import sources_of, standing_of
-from analysis.stats.rating_rows import Design
-from analysis.study_means import single_ratings
+from analysis.ratings.stats.designs import Design
+from analysis.results.sources import sources_of, standing_of
 
 
 def study_ceilings(dataset: Dataset | None, means: pd.DataFrame) -> pd.DataFrame | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from analysis.features.pictures import Picture
-from analysis.readings import FILE, Reading
+from analysis.inputs.readings import FILE, Reading
 from cogsite.common.errors import InputError
 from cogsite.common.wording import flag, name_some
 from studies.stimuli.names import Corrections, match_names

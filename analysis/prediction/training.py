@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.features.folds import related_groups
-from analysis.features.machines import Examples, fit_machine, held_out_scores, sources_of
 from analysis.features.pictures import Picture
+from analysis.features.regressors import Examples, fit_machine, held_out_scores, sources_of
+from analysis.inputs.readings import Reading
 from analysis.prediction.calibration import calibration_kind
 from analysis.prediction.evaluation import Evaluation
 from analysis.prediction.methods import SUPPLIED, build_method
@@ -25,7 +26,6 @@ from analysis.prediction.targets import (
     size_warnings,
 )
 from analysis.prediction.workspace import Workspace
-from analysis.readings import Reading
 from cogsite.common.errors import InputError
 from cogsite.common.wording import flag
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from analysis.readings import FILE, Reading
+from analysis.inputs.readings import FILE, Reading
+from analysis.inputs.responses import TRUE_OR_FALSE, read_choices
 from analysis.scoring.measures import Measure
 from analysis.scoring.sets import SetImage
-from analysis.stats.responses import TRUE_OR_FALSE, read_choices
 from cogsite.common.errors import InputError
 from cogsite.common.wording import counted, flag, name_some
 from studies.stimuli.names import Corrections, Matches, match_names

@@ -6,16 +6,16 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from analysis.analyses import AnalysisKind, Files
+from analysis.inputs.readings import GivenTable
 from analysis.models import Analysis
 from analysis.prediction.jobs import predictors_of
 from analysis.prediction.settings import PREDICTOR_FILE
-from analysis.readings import GivenTable
+from analysis.results.jobs import AnalysisKind, Files
+from analysis.results.sources import inherited
 from analysis.scoring.collections import set_images, set_members
 from analysis.scoring.plugins import RESMEM, RESMEM_MEASURE, find_scorer
 from analysis.scoring.sets import SetImage, ordered_conditions
 from analysis.scoring.thresholds import read_thresholds
-from analysis.sources import inherited
 from cogsite.common.errors import InputError
 from cogsite.common.wording import counted
 from cogsite.jobs.queues import REVISION
@@ -124,8 +124,8 @@ def _predictor_file(number: int) -> str:
 def _score(analysis: Analysis, inputs: Files, report: Callable[[float], None]) -> Files:
     from analysis.prediction.installation import installed_workspace
     from analysis.prediction.storage import load_predictor
-    from analysis.reports.scoring.report import scoring_files
     from analysis.scoring.imported_scores import read_scores
+    from analysis.scoring.report import scoring_files
     from analysis.scoring.scoring import Models, score_sets
 
     parameters = analysis.parameters

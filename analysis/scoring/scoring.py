@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from analysis.inputs.readings import Reading
 from analysis.prediction.predictor import Predictor
 from analysis.prediction.supplied import SuppliedFeatures
 from analysis.prediction.workspace import Workspace
-from analysis.readings import Reading
 from analysis.scoring.comparison import condition_means, paired_differences
 from analysis.scoring.imported_scores import ImportedScores
 from analysis.scoring.measures import Measure, named_apart, with_thresholds

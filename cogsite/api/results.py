@@ -10,10 +10,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analysis.handing_out import Handout
 from analysis.models import Analysis
-from analysis.sources import Standings
-from analysis.study_reports import start_study_reports
+from analysis.results.downloads import Handout
+from analysis.results.sources import Standings
+from analysis.results.study_reports import start_study_reports
 from cogsite.api.base import FILE, Children, Detail, ProjectRoute
 from cogsite.api.jobs import JobSerializer
 from cogsite.api.studies import StudyRoute, Whose

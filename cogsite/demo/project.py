@@ -8,11 +8,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 from tqdm import tqdm
 
-from analysis.datasets import save_dataset
-from analysis.handing_out import Handout
+from analysis.datasets.storage import save_dataset
+from analysis.fusion.jobs import FUSE, models_of, start_model
 from analysis.models import Analysis
-from analysis.perception_jobs import FUSE, models_of, start_model
-from analysis.study_reports import start_study_reports
+from analysis.results.downloads import Handout
+from analysis.results.study_reports import start_study_reports
 from cogsite.common.errors import InputError
 from cogsite.demo import samples
 from cogsite.jobs.models import Job

@@ -6,7 +6,7 @@ from typing import Any
 from django.http import HttpRequest
 from django.urls import reverse
 
-from analysis.perception_jobs import models_of
+from analysis.fusion.jobs import models_of
 from cogsite.common.wording import counted
 from cogsite.jobs.queues import progress_of
 from revision.models import Run

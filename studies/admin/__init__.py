@@ -1,25 +1,16 @@
-from studies.copying import admin
-from studies.design.admin import blocks, examples, planner, studies
-from studies.exports import admin as exports
-from studies.participation.admin import participants, payments
-from studies.projects.admin import attributes, projects, team
-from studies.quality import admin as quality
-from studies.recruitment import admin as recruitment
-from studies.stimuli.admin import collections
+"""What all admin pages share. Importing these registers each subject's own."""
 
-__all__ = [
-    "attributes",
-    "blocks",
-    "collections",
-    "copying",
-    "examples",
-    "exports",
-    "participants",
-    "payments",
-    "planner",
-    "projects",
-    "quality",
-    "recruitment",
-    "studies",
-    "team",
-]
+import studies.copying.admin
+import studies.design.admin.blocks
+import studies.design.admin.examples
+import studies.design.admin.planner
+import studies.design.admin.studies
+import studies.exports.admin
+import studies.participation.admin.participants
+import studies.participation.admin.payments
+import studies.projects.admin.attributes
+import studies.projects.admin.projects
+import studies.projects.admin.team
+import studies.quality.admin
+import studies.recruitment.admin
+import studies.stimuli.admin.collections

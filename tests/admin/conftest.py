@@ -1,8 +1,8 @@
 import pytest
 
-from analysis.datasets import table_of
+from analysis.datasets.storage import table_of
+from analysis.fusion.jobs import SEM, start_model
 from analysis.fusion.plan import Plan
-from analysis.perception_jobs import SEM, start_model
 from studies import design
 from tests.analysis.test_routes_from_tables import imported, previewed
 from tests.builders import make_sets, run_jobs

@@ -10,11 +10,11 @@ from django.contrib.auth.models import User
 from django.contrib.contenttypes.models import ContentType
 from django.urls import resolve, reverse
 
-from analysis.datasets import save_dataset
-from analysis.fusion.data_sets import DataSet
+from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.storage import save_dataset
+from analysis.fusion.jobs import FUSE, start_model
 from analysis.fusion.plan import Plan
 from analysis.models import Analysis
-from analysis.perception_jobs import FUSE, start_model
 from cogsite.api.tokens import issue_token
 from cogsite.jobs.models import Job
 from revision.models import Result

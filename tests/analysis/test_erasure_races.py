@@ -7,11 +7,11 @@ from functools import partial
 import pytest
 from django.db import connection
 
-from analysis.analyses import KINDS
-from analysis.datasets import datasets_from_study, table_of
+from analysis.datasets.storage import datasets_from_study, table_of
 from analysis.models import Analysis, Dataset
-from analysis.sources import sources_of, standing_of
-from analysis.study_reports import start_study_reports
+from analysis.results.jobs import KINDS
+from analysis.results.sources import sources_of, standing_of
+from analysis.results.study_reports import start_study_reports
 from cogsite.jobs import attempts
 from cogsite.jobs.models import Job
 from studies.participation import erasure

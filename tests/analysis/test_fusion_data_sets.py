@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django.urls import reverse
 
-from analysis.datasets import table_of
+from analysis.datasets.storage import table_of
 from analysis.models import Dataset
 from studies import design
 from studies.projects.access import Role, create_project

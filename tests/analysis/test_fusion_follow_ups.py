@@ -8,13 +8,13 @@ import pandas as pd
 import pytest
 from django.apps import apps
 
-from analysis.datasets import save_dataset
-from analysis.fusion.data_sets import DataSet
+from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.storage import save_dataset
+from analysis.fusion.jobs import SEM, plan_of, start_model
 from analysis.fusion.matching import Match
 from analysis.fusion.plan import Plan
 from analysis.fusion.stacking import stack_data_sets
 from analysis.models import FollowUp
-from analysis.perception_jobs import SEM, plan_of, start_model
 from studies.models import Study
 from studies.storage import files
 from tests.analysis.test_fusion_models import ALL, MODEL, Matching, add, newest, paths

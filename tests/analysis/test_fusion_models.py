@@ -7,14 +7,14 @@ import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
-from analysis.analyses import KINDS
-from analysis.datasets import save_dataset
-from analysis.fusion.data_sets import DataSet
+from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.storage import save_dataset
+from analysis.fusion.jobs import SEM, plan_of, start_model
 from analysis.fusion.model_editing import paper_template
 from analysis.fusion.plan import Plan
+from analysis.fusion.stats.simulation import Population
 from analysis.models import Analysis, Dataset
-from analysis.perception_jobs import SEM, plan_of, start_model
-from analysis.stats.perception.simulation import Population
+from analysis.results.jobs import KINDS
 from cogsite.demo import project as demo
 from studies.models import Study
 from studies.projects.access import Role, create_project
@@ -256,6 +256,6 @@ def test_the_demo_starts_a_fusion_of_two_simulated_tables(transactional_db):
 
 
 def test_the_pages_need_no_matplotlib():
-    modules = "analysis.admin.perception.matching, analysis.fusion.reading, analysis.reports.csv_files"
+    modules = "analysis.fusion.admin.matching, analysis.datasets.reading, analysis.reports.csv_files"
     script = f"import sys, django; django.setup(); import {modules}; print('matplotlib' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"

@@ -9,14 +9,14 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.test import Client
 
-from analysis.datasets import datasets_from_study, table_of
+from analysis.datasets.reading import read_data_set
+from analysis.datasets.storage import datasets_from_study, table_of
+from analysis.fusion.jobs import EFA, plan_of, start_model
 from analysis.fusion.plan import Plan
-from analysis.fusion.reading import read_data_set
 from analysis.models import Analysis, Dataset
-from analysis.perception_jobs import EFA, plan_of, start_model
 from analysis.prediction import jobs
 from analysis.prediction.settings import PREDICTOR_FILE, Settings
-from analysis.sources import standing_of
+from analysis.results.sources import standing_of
 from cogsite.api.tokens import issue_token
 from studies import design
 from studies.blocks.rating import RATING

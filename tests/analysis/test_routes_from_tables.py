@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 from django.urls import reverse
 
-from analysis.datasets import import_upload, preview_upload, table_of
+from analysis.datasets.reading import read_data_set
+from analysis.datasets.storage import import_upload, preview_upload, table_of
+from analysis.fusion.jobs import SEM, start_model
 from analysis.fusion.plan import Plan
-from analysis.fusion.reading import read_data_set
-from analysis.perception_jobs import SEM, start_model
 from cogsite.site.guide import steps_of
 from tests.builders import admin_url, make_images, run_jobs
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.datasets import save_dataset
-from analysis.fusion.data_sets import DataSet
+from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.storage import save_dataset
 from studies.models import Study
 from tests.analysis.test_fusion_models import Matching, newest
 from tests.builders import admin_url, make_sets, run_jobs

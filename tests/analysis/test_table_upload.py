@@ -8,7 +8,7 @@ from django.core.files.storage import default_storage
 from django.urls import reverse
 from django.utils import timezone
 
-from analysis.datasets import table_of
+from analysis.datasets.storage import table_of
 from analysis.models import Dataset
 from studies.models import HeldTable
 from studies.storage import files, held_tables

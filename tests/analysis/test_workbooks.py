@@ -7,9 +7,9 @@ import openpyxl
 import pytest
 from django.urls import reverse
 
-from analysis.datasets import table_of
+from analysis.datasets.storage import table_of
 from analysis.models import Analysis, Dataset
-from analysis.ranking_tables.reading import read_rankings
+from analysis.rankings.tables.reading import read_rankings
 from studies.exports import workbook
 from studies.tables import Role, Wanted
 from studies.tables.reading import read

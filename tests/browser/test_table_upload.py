@@ -1,7 +1,7 @@
 from django.urls import reverse
 from playwright.sync_api import expect
 
-from analysis.datasets import table_of
+from analysis.datasets.storage import table_of
 from analysis.models import Dataset
 from tests.tables.test_ratings import MEANS, last_row
 

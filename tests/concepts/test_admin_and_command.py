@@ -153,7 +153,7 @@ def test_viewers_start_nothing_and_nothing_crosses_projects(triples, project, re
 
 def test_the_web_process_loads_no_heavy_library():
     code = (
-        "import sys, cogsite.wsgi, cogsite.urls; assert 'analysis.admin.concepts' in sys.modules;"
+        "import sys, cogsite.wsgi, cogsite.urls; assert 'analysis.concepts.admin' in sys.modules;"
         "print(sorted({'torch', 'cv2', 'matplotlib'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

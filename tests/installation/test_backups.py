@@ -8,7 +8,7 @@ from tests.installed import Installation
 
 FILL = """
 from django.contrib.auth.models import User
-from analysis.study_reports import start_study_reports
+from analysis.results.study_reports import start_study_reports
 from studies import design
 from studies.projects.access import create_project
 from tests.builders import *

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.installation
 
 USE_OLD_ROWS = """
 import io, zipfile
-from analysis.datasets import table_of
+from analysis.datasets.storage import table_of
 from analysis.models import Dataset
 from studies.copying.packing import write_archive
 from studies import files

@@ -39,7 +39,7 @@ def named_by(code):
 
 
 def test_generic_code_names_no_kind():
-    generic = sources("studies/**/*.py", "cogsite/**/*.py", "analysis/study_reports.py")
+    generic = sources("studies/**/*.py", "cogsite/**/*.py", "analysis/results/study_reports.py")
     # The demo builds particular studies.
     del generic["cogsite/demo/project.py"]
     named = [(name, kind) for name, code in generic.items() for kind in named_by(code)]

@@ -5,10 +5,10 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from analysis.fusion.data_sets import DataSet
+from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.reading import read_data_set
 from analysis.fusion.matching import Match
-from analysis.fusion.reading import read_data_set
-from analysis.stats.perception.model_text import attributes_as_written
+from analysis.fusion.stats.syntax.model_text import attributes_as_written
 from tests.shared_data import DATA
 
 AADB_MODEL = """\

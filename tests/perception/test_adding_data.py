@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.fusion.analyses import fuse
+from analysis.datasets.attribute_table import DataSet
+from analysis.fusion.analyse import fuse
 from analysis.fusion.comparison import compare
-from analysis.fusion.data_sets import DataSet
-from analysis.stats.perception.fitting import attempt_model
-from analysis.stats.perception.imputation import impute
-from analysis.stats.perception.model_text import write_model
-from analysis.stats.perception.normal import Patterns, expectation_maximisation, standardise
-from analysis.stats.perception.results import Settings
-from analysis.stats.perception.saturated import saturated_moments
-from analysis.stats.perception.simulation import Population
+from analysis.fusion.stats.missing.imputation import impute
+from analysis.fusion.stats.missing.normal import Patterns, expectation_maximisation, standardise
+from analysis.fusion.stats.results import Settings
+from analysis.fusion.stats.sem.fitting import attempt_model
+from analysis.fusion.stats.sem.saturated import saturated_moments
+from analysis.fusion.stats.simulation import Population
+from analysis.fusion.stats.syntax.model_text import write_model
 
 LOADINGS = {
     "A": {"a1": 0.9, "a2": 0.95, "a3": 0.9, "a4": 0.9, "a5": 0.85},

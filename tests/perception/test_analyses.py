@@ -10,22 +10,22 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.commands.perception import add_parsers
-from analysis.fusion.analyses import fuse
-from analysis.fusion.cautions import cautions
+from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.reading import read_data_set
+from analysis.fusion.analyse import fuse
+from analysis.fusion.command import add_parsers
 from analysis.fusion.comparison import compare
-from analysis.fusion.data_sets import DataSet
 from analysis.fusion.model_editing import PAPER_FACTORS, paper_template
-from analysis.fusion.reading import read_data_set
+from analysis.fusion.report.canvas import short_number
+from analysis.fusion.report.cautions import cautions
+from analysis.fusion.report.path_diagram import BOX_HEIGHT, BOX_WIDTH, lay_out
+from analysis.fusion.report.summaries import summarise
 from analysis.fusion.simulated import simulated_data_sets
 from analysis.fusion.stacking import stack_data_sets
+from analysis.fusion.stats.results import Settings
+from analysis.fusion.stats.syntax.model import Model
+from analysis.fusion.stats.syntax.model_text import parse_model
 from analysis.fusion.steps import run_fusion
-from analysis.fusion.summaries import summarise
-from analysis.reports.perception.canvas import short_number
-from analysis.reports.perception.path_diagram import BOX_HEIGHT, BOX_WIDTH, lay_out
-from analysis.stats.perception.model import Model
-from analysis.stats.perception.model_text import parse_model
-from analysis.stats.perception.results import Settings
 from cogsite.common.errors import InputError
 
 DATA_SETS = simulated_data_sets()

@@ -2,13 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.stats.perception.fitting import attempt_model
-from analysis.stats.perception.imputation import impute
-from analysis.stats.perception.measurement import factor_scores, reliabilities, shortest_survey
-from analysis.stats.perception.model import Model
-from analysis.stats.perception.model_text import parse_model
-from analysis.stats.perception.sem import Sample
-from analysis.stats.perception.simulation import Population
+from analysis.fusion.stats.missing.imputation import impute
+from analysis.fusion.stats.sem.fitting import attempt_model
+from analysis.fusion.stats.sem.measurement import factor_scores, reliabilities, shortest_survey
+from analysis.fusion.stats.sem.solution import Sample
+from analysis.fusion.stats.simulation import Population
+from analysis.fusion.stats.syntax.model import Model
+from analysis.fusion.stats.syntax.model_text import parse_model
 
 LOADINGS = {
     "A": {"a1": 0.6, "a2": 0.9, "a3": 0.7},

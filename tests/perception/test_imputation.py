@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from analysis.stats.perception.augmentation import Chain
-from analysis.stats.perception.imputation import INDEPENDENT, MIN_THINNING, impute
-from analysis.stats.perception.normal import standardise
+from analysis.fusion.stats.missing.augmentation import Chain
+from analysis.fusion.stats.missing.imputation import INDEPENDENT, MIN_THINNING, impute
+from analysis.fusion.stats.missing.normal import standardise
 from cogsite.common.errors import InputError
 
 

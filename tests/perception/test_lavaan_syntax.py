@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.fusion.analyses import analyse_sem, fuse
+from analysis.datasets.attribute_table import DataSet
+from analysis.fusion.analyse import analyse_sem, fuse
 from analysis.fusion.comparison import compare
-from analysis.fusion.data_sets import DataSet
 from analysis.fusion.model_editing import check_model
-from analysis.stats.perception.fitting import attempt_model
-from analysis.stats.perception.imputation import impute
-from analysis.stats.perception.pooling import pool
-from analysis.stats.perception.results import Settings
+from analysis.fusion.stats.missing.imputation import impute
+from analysis.fusion.stats.missing.pooling import pool
+from analysis.fusion.stats.results import Settings
+from analysis.fusion.stats.sem.fitting import attempt_model
 
 FOLDER = Path(__file__).with_name("lavaan")
 TABLES = {name: pd.read_csv(FOLDER / f"{name}.csv") for name in ("complete", "gaps")}

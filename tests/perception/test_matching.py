@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.fusion.data_sets import DataSet
+from analysis.datasets.attribute_table import DataSet
 from analysis.fusion.matching import Match, complete_mapping, mapping_table, read_mapping, suggest_matches
 from analysis.fusion.stacking import stack_data_sets
+from analysis.fusion.stats.results import Settings
 from analysis.reports.csv_files import csv_bytes
-from analysis.stats.perception.results import Settings
 from cogsite.common.errors import InputError
 
 RATINGS = np.linspace(2, 6, 12)

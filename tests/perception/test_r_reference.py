@@ -5,13 +5,13 @@ import pandas as pd
 import pytest
 from scipy.optimize import linear_sum_assignment
 
-from analysis.stats.perception.augmentation import Chain
-from analysis.stats.perception.factors import factor_analysis, parallel_analysis
-from analysis.stats.perception.model import Model
-from analysis.stats.perception.model_text import parse_model
-from analysis.stats.perception.normal import Patterns, expectation_maximisation, standardise
-from analysis.stats.perception.pooling import pool
-from analysis.stats.perception.sem import fit_model, fit_pooled
+from analysis.fusion.stats.factors import factor_analysis, parallel_analysis
+from analysis.fusion.stats.missing.augmentation import Chain
+from analysis.fusion.stats.missing.normal import Patterns, expectation_maximisation, standardise
+from analysis.fusion.stats.missing.pooling import pool
+from analysis.fusion.stats.sem.solution import fit_model, fit_pooled
+from analysis.fusion.stats.syntax.model import Model
+from analysis.fusion.stats.syntax.model_text import parse_model
 from tests.r_reference import published, r_results, table_file
 
 GAPS = pytest.mark.parametrize("name", ["with_gaps", published("airquality")])

@@ -5,8 +5,8 @@ import numpy as np
 import openpyxl
 import pytest
 
-from analysis.fusion.data_sets import DataSet
-from analysis.fusion.reading import read_data_set
+from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.reading import read_data_set
 from cogsite.common.errors import InputError
 
 CLEAN = "image,sharp,open_space\na,1.5,-2\nb,,3.25\nc,4,5\n"

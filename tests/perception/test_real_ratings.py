@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from analysis.fusion.cautions import cautions
 from analysis.fusion.matching import suggest_matches
+from analysis.fusion.report.cautions import cautions
 from analysis.fusion.stacking import stack_data_sets
+from analysis.fusion.stats.results import Settings
+from analysis.fusion.stats.sem.fitting import attempt_model
 from analysis.fusion.steps import run_fusion
-from analysis.stats.perception.fitting import attempt_model
-from analysis.stats.perception.results import Settings
 from tests.perception.real_ratings import AADB_MODEL, FACES_MAPPING, aadb_halves, omi_halves, ratings
 from tests.shared_data import needs_data
 

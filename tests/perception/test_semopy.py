@@ -5,9 +5,9 @@ import pytest
 import semopy
 from semopy.examples import holzinger39, political_democracy
 
-from analysis.stats.perception.model import Model
-from analysis.stats.perception.model_text import parse_model
-from analysis.stats.perception.sem import fit_model
+from analysis.fusion.stats.sem.solution import fit_model
+from analysis.fusion.stats.syntax.model import Model
+from analysis.fusion.stats.syntax.model_text import parse_model
 from tests.r_reference import table_file
 
 SIMULATED = pd.read_csv(table_file("three_factors"))

@@ -6,10 +6,10 @@ import pytest
 from django.contrib.auth.models import User
 from django.urls import reverse
 
-from analysis.analyses import run_again
-from analysis.datasets import save_dataset
-from analysis.fusion.data_sets import DataSet
+from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.storage import save_dataset
 from analysis.models import Analysis
+from analysis.results.jobs import run_again
 from studies.models import HeldTable, Stimulus
 from studies.projects.access import create_project
 from studies.stimuli.images import store_stimulus

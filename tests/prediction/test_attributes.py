@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.fusion.data_sets import DataSet
+from analysis.datasets.attribute_table import DataSet
 from analysis.prediction.attributes import compare_attributes, complete
 from analysis.prediction.ceilings import noise_ceilings
 from analysis.prediction.path_weights import path_weights

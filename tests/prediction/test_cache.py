@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from analysis.features.cache import FeatureCache
-from analysis.installed_cache import cache_file
+from analysis.prediction.installed_cache import cache_file
 from studies.models import Collection
 from tests.builders import admin_url, make_images, picture, run_jobs, upload
 

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from analysis.datasets import datasets_from_study, table_of
+from analysis.datasets.storage import datasets_from_study, table_of
 from analysis.prediction.ceilings import noise_ceilings
 from analysis.prediction.study_ceilings import study_ceilings
 from studies import design

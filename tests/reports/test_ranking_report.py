@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from analysis.rankings import analyse_rankings
+from analysis.rankings.analyse import analyse_rankings
 from analysis.reports.pages import p_value, percent
 from cogsite.common.errors import InputError
 from cogsite.common.formula_escaping import guard_cell

@@ -8,7 +8,7 @@ import pytest
 from django.core.management import call_command
 
 from analysis.management.commands.analyse import Command
-from analysis.ratings import analyse_ratings
+from analysis.ratings.analyse import analyse_ratings
 from cogsite.common.errors import InputError
 from studies.stimuli.imaging.tagging import tagged_as_srgb
 

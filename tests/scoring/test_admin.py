@@ -6,10 +6,10 @@ import pytest
 from django.contrib.auth.models import User
 from PIL import Image
 
-from analysis.analyses import run_again
 from analysis.models import Analysis
 from analysis.prediction.jobs import TRAINING
 from analysis.prediction.settings import PREDICTOR_FILE
+from analysis.results.jobs import run_again
 from studies.models import HeldTable
 from studies.projects.access import create_project
 from studies.storage import files

@@ -6,7 +6,8 @@ import pytest
 from scipy import stats
 from scipy.special import expit, logit
 
-from analysis.stats import rank_tables, shares
+from analysis.rankings.stats import rank_tables
+from analysis.stats import shares
 from analysis.stats.clustering import Clusters
 from analysis.stats.shares import holm
 from analysis.stats.trials import EMPTY, Trials

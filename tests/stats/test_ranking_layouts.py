@@ -9,7 +9,7 @@ import pytest
 from django.core.management import call_command
 
 from analysis.management.commands.analyse import Command
-from analysis.ranking_tables.reading import read_rankings
+from analysis.rankings.tables.reading import read_rankings
 from cogsite.common.wording import naming_flags
 from studies.tables import Declarations, Refusal
 

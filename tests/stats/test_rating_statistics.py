@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from analysis.rating_tables.reading import read_ratings
-from analysis.stats.rating_rows import select_ratings
-from analysis.stats.ratings import estimate_ratings
+from analysis.ratings.stats.designs import select_ratings
+from analysis.ratings.stats.estimates import estimate_ratings
+from analysis.ratings.tables.reading import read_ratings
 from cogsite.common.errors import InputError
 from tests.r_reference import published, r_results, table_file
 

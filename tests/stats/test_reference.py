@@ -4,9 +4,9 @@ import json
 import pandas as pd
 import pytest
 
-from analysis.ranking_tables.reading import read_rankings
-from analysis.rankings import analyse_rankings
-from analysis.stats.rankings import estimate_rankings
+from analysis.rankings.analyse import analyse_rankings
+from analysis.rankings.stats.estimates import estimate_rankings
+from analysis.rankings.tables.reading import read_rankings
 from studies.tables import Declarations
 from tests.r_reference import published, r_results, table_file
 from tests.shared_data import DATA, needs_data

@@ -1,7 +1,7 @@
 import pytest
 
-from analysis.ranking_tables.reading import read_rankings
-from analysis.stats.rankings import estimate_rankings
+from analysis.rankings.stats.estimates import estimate_rankings
+from analysis.rankings.tables.reading import read_rankings
 from cogsite.common.errors import InputError
 
 

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.fusion.data_sets import DataSet
-from analysis.fusion.reading import read_data_set
-from analysis.rating_tables.reading import read_ratings
+from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.reading import read_data_set
+from analysis.ratings.tables.reading import read_ratings
 from cogsite.common.errors import InputError
 from cogsite.common.wording import naming_flags
 from studies.tables.options import add_table_options, declared_for

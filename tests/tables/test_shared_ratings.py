@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 from django.core.management import call_command
 
-from analysis.rating_tables.reading import read_ratings
-from analysis.stats.rating_rows import select_ratings
-from analysis.stats.ratings import estimate_ratings
+from analysis.ratings.stats.designs import select_ratings
+from analysis.ratings.stats.estimates import estimate_ratings
+from analysis.ratings.tables.reading import read_ratings
 from cogsite.common.errors import InputError
 from tests.shared_data import DATA, needs_data
 from tests.tables.test_ratings import declarations, means, single

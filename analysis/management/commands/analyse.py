@@ -7,8 +7,12 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from analysis.commands import concepts, perception, rankings, reliability, scoring
-from analysis.commands.files import write_results
+from analysis.concepts import command as concepts
+from analysis.fusion import command as fusion
+from analysis.inputs.command_line import write_results
+from analysis.rankings import command as rankings
+from analysis.ratings import command as ratings
+from analysis.scoring import command as scoring
 from cogsite.common.errors import InputError
 from cogsite.common.wording import naming_flags
 
@@ -19,7 +23,7 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         analyses = parser.add_subparsers(title="analyses", metavar="ANALYSIS", required=True)
-        for module in (rankings, reliability, perception, concepts, scoring):
+        for module in (rankings, ratings, fusion, concepts, scoring):
             module.add_parsers(analyses)
 
     @naming_flags()

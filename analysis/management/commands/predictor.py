@@ -31,7 +31,7 @@ class Command(BaseCommand):
 
     @naming_flags()
     def handle(self, *args: Any, **options: Any) -> None:
-        from analysis.prediction.commands import ACTIONS
+        from analysis.prediction.command import ACTIONS
 
         ACTIONS[options["action"]](self, options)
 

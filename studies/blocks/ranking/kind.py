@@ -60,7 +60,7 @@ class Ranking(ImageTask):
     planning_imports = ("studies.blocks.ranking.counterbalancing",)
     rules = (SAME_POSITION,)
     table_name = "responses.csv"
-    report = Report("rankings", "Rankings", "analysis.ranking_blocks.report")
+    report = Report("rankings", "Rankings", "analysis.rankings.study_report.report")
 
     def choices(self, project: Project) -> dict[str, QuerySet[Any]]:
         return {"collection": project.collections.filter(sets__isnull=False).distinct()}

@@ -84,7 +84,7 @@ class Rating(ImageTask):
     answers_noun = "ratings"
     rules = (STRAIGHT_LINE, DISAGREEMENT)
     table_name = "ratings.csv"
-    report = Report("ratings", "Ratings", "analysis.rating_blocks.report")
+    report = Report("ratings", "Ratings", "analysis.ratings.study_report.report")
 
     def form_for(self, block: Block) -> type[BlockForm]:
         return type(

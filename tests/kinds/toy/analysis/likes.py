@@ -4,10 +4,10 @@ import io
 
 import pandas as pd
 
-from analysis.analyses import Files
 from analysis.reports.pages import render_page
 from analysis.reports.result_files import result_files
-from analysis.study_reports import BlockData
+from analysis.results.jobs import Files
+from analysis.results.study_reports import BlockData
 
 
 def report(data: BlockData) -> Files:

@@ -1,0 +1,93 @@
+"""A rating block's means, straight from its answers. They equal those that its export gives when uploaded."""
+
+from collections.abc import Collection
+
+import msgspec
+import numpy as np
+import pandas as pd
+from django.db.models import TextField
+from django.db.models.functions import Cast
+
+from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.headers import attribute_name
+from analysis.datasets.reading import averaging_notes, left_out_notes
+from analysis.fusion.stats.syntax.model_text import name_key
+from cogsite.common.formula_escaping import guard_cell
+from cogsite.common.naming import first_free
+from studies.blocks.rating import RATING
+from studies.exports.answers import Selection
+from studies.models import Trial
+from studies.tables import clean_cell
+
+
+class _Plan(msgspec.Struct):
+    image: str
+    attributes: list[str]
+
+
+class _Answer(msgspec.Struct):
+    ratings: dict[str, int | None]
+
+
+def block_means(selection: Selection, included: Collection[int], *, name: str) -> DataSet:
+    """`included` are the row ids of the participants who count."""
+    assert selection.block
+    asked = RATING.attributes(selection.block)
+    names, (ratings, left_out) = _column_names(asked), single_ratings(selection, included)
+    groups = ratings.droplevel("rater").groupby(level="image", sort=False)
+    return DataSet.from_means(
+        name,
+        groups.mean(),
+        ranges={names[key]: (each["minimum"], each["maximum"]) for key, each in asked.items()},
+        simulated=selection.simulated,
+        notes=[*left_out_notes(left_out), *averaging_notes(groups.count(), int(ratings.count().sum()))],
+    )
+
+
+def single_ratings(selection: Selection, included: Collection[int]) -> tuple[pd.DataFrame, dict[str, int]]:
+    """A row for each screen, by `image` and `rater`, in the data set's columns. And what is left out."""
+    assert selection.block
+    asked, screens = RATING.attributes(selection.block), _screens(selection)
+    # Screens share a few plans and often an answer, so each different text is decoded once.
+    plan_of, texts = pd.factorize(screens["plan"])
+    plans = [msgspec.json.decode(text, type=_Plan) for text in texts]
+    reasons = screens["kind"].where(screens["participant"].isin(included), "not included")
+    used = (reasons == Trial.Kind.MAIN.value).to_numpy()
+    sizes = (
+        pd.Series([len(plan.attributes) for plan in plans]).take(plan_of).groupby(reasons.to_numpy()).sum()
+    )
+    left_out = {
+        why: int(sizes[why]) for why in ("not included", *Trial.Kind.values) if why != "main" and why in sizes
+    }
+
+    answer_of, texts = pd.factorize(screens["answer"][used])
+    answers = [msgspec.json.decode(text, type=_Answer).ratings for text in texts]
+    images = np.array([clean_cell(guard_cell(plan.image)) for plan in plans], dtype=object)[plan_of[used]]
+    index = pd.MultiIndex.from_arrays([images, screens["participant"][used]], names=["image", "rater"])
+    ratings = pd.DataFrame(answers, columns=list(asked), dtype=float).take(answer_of).set_axis(index)
+    ratings = ratings.dropna(how="all")
+    if len(ratings):
+        ratings = ratings.iloc[:, ratings.notna().to_numpy().argmax(axis=0).argsort(kind="stable")]
+    return ratings.rename(columns=_column_names(asked)), left_out
+
+
+def _screens(selection: Selection) -> pd.DataFrame:
+    # From the block's trials, whose index has them in order already.
+    answered = Trial.objects.filter(
+        block=selection.block, participant__kind=selection.kind, response__isnull=False
+    )
+    texts = [Cast(field, TextField()) for field in ("plan", "response__answer")]
+    rows = answered.order_by("pk").values_list("participant", "kind", *texts)
+    return pd.DataFrame(list(rows), columns=["participant", "kind", "plan", "answer"], dtype=object)
+
+
+def _column_names(keys: Collection[str]) -> dict[str, str]:
+    """A model takes "a_b" and "ab" for one name, and they are two questions."""
+    names: dict[str, str] = {}
+    for key in keys:
+        names[key] = first_free(
+            attribute_name(key),
+            numbered=f"{attribute_name(key)}_{{}}".format,
+            is_taken=lambda name: name_key(name) in map(name_key, names.values()),
+        )
+    return names
