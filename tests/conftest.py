@@ -5,7 +5,7 @@ from django.test import Client
 
 from studies import design
 from studies.projects.access import create_project
-from tests.builders import make_sets
+from tests.support.builders import make_sets
 
 
 def pytest_collection_modifyitems(config, items):

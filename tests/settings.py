@@ -6,7 +6,7 @@ import shutil
 import tempfile
 from unittest import mock
 
-from tests import servers
+from tests.support import servers
 
 for name in os.environ.keys() - servers.without_own_settings(os.environ).keys():
     del os.environ[name]

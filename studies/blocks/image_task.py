@@ -114,7 +114,7 @@ class ImageTask(BlockType):
     def image(self, trial: Trial, position: int) -> bytes:
         if trial.stimuli[position] != DRAWN:
             return super().image(trial, position)
-        from studies.blocks.drawn.cards import card
+        from studies.stimuli.drawn.cards import card
 
         # The instruction is in the pixels, so that the trial's description looks like any other's.
         key = trial.plan["cards"][position]

@@ -4,9 +4,9 @@ from analysis.datasets.storage import table_of
 from analysis.fusion.jobs import SEM, start_model
 from analysis.fusion.plan import Plan
 from studies import design
-from tests.analysis.test_routes_from_tables import imported, previewed
-from tests.builders import make_sets, run_jobs
-from tests.everything import make_everything
+from tests.analysis.fusion.test_routes_from_tables import imported, previewed
+from tests.support.builders import make_sets, run_jobs
+from tests.support.everything import make_everything
 
 
 @pytest.fixture

@@ -11,8 +11,8 @@ from django.urls import reverse
 
 from studies.models import Membership
 from studies.projects.access import Role, create_project, set_role
-from tests.builders import admin_url
-from tests.crawling import Page
+from tests.support.builders import admin_url
+from tests.support.crawling import Page
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

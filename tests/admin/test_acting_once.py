@@ -17,8 +17,8 @@ from cogsite.site import submissions
 from studies import design
 from studies.models import Collection, Project
 from studies.projects.admin import projects
-from tests.builders import admin_url, picture, upload
-from tests.crawling import Page
+from tests.support.builders import admin_url, picture, upload
+from tests.support.crawling import Page
 
 NEW_PROJECT = "/admin/studies/project/add/"
 TOKENS = "/admin/api/token/"

@@ -9,10 +9,10 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import resolve, reverse
 
 from studies.projects.access import Role, set_role
-from tests.analysis.test_routes_from_tables import imported, previewed
-from tests.builders import make_images, make_sets
-from tests.crawling import crawl
+from tests.analysis.fusion.test_routes_from_tables import imported, previewed
 from tests.studies.test_teams import member
+from tests.support.builders import make_images, make_sets
+from tests.support.crawling import crawl
 
 NO_ZONE = re.compile(r".{0,30}\b\d\d:\d\d(?::\d\d)?(?![:\d]| UTC)")
 FLAG = re.compile(r".{0,30}(?<![\w-])--[a-z][a-z-]+")

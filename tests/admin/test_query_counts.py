@@ -22,9 +22,9 @@ from studies import design
 from studies.models import Study
 from studies.participation import marked_visits
 from studies.projects.access import Role, set_role
-from tests.builders import Visitor, admin_url, picture, run_jobs, stand_in_predictor, upload
-from tests.crawling import Page, crawl
-from tests.query_counts import Call, all_routes, assert_no_more_queries_with_more_data
+from tests.support.builders import Visitor, admin_url, picture, run_jobs, stand_in_predictor, upload
+from tests.support.crawling import Page, crawl
+from tests.support.query_counts import Call, all_routes, assert_no_more_queries_with_more_data
 
 PASSWORD = "a password of some length"
 

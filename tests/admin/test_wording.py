@@ -10,7 +10,7 @@ from django.core.management import call_command
 from django.urls import reverse
 
 from cogsite.common.errors import InputError
-from tests.builders import upload
+from tests.support.builders import upload
 
 ROOT = settings.ASSETS
 FLAG = re.compile(r"(?<![\w-])(?<!var\()--[a-z][a-z-]*(?![a-z:-])")

@@ -1,7 +1,7 @@
 import io
 import zipfile
 
-from tests.builders import Visitor, picture, run_jobs, upload
+from tests.support.builders import Visitor, picture, run_jobs, upload
 
 
 def test_renaming_replacing_deleting_and_downloading(api, study, triples):

@@ -20,8 +20,8 @@ from studies.participation.rehearsal import start_simulation
 from studies.projects.access import Role, create_project
 from studies.stimuli.uploads.importing import start_upload
 from studies.storage import files
-from tests.builders import Visitor, make_sets, opened, picture, run_jobs, upload
-from tests.query_counts import Call, assert_no_more_queries_with_more_data
+from tests.support.builders import Visitor, make_sets, opened, picture, run_jobs, upload
+from tests.support.query_counts import Call, assert_no_more_queries_with_more_data
 
 OWN_PROJECTS = "/api/v1/projects"
 

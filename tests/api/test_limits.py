@@ -5,7 +5,7 @@ from django.urls import reverse
 
 from studies.design.admin.study_forms import SETTINGS, new_study_form
 from studies.models import Study
-from tests.builders import admin_url
+from tests.support.builders import admin_url
 
 HUGE = 10**19
 LIMITS = {

@@ -1,4 +1,4 @@
-from tests.builders import Visitor
+from tests.support.builders import Visitor
 
 
 def test_a_visit_is_marked_listed_exported_and_unmarked(api, study):

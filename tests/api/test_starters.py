@@ -8,7 +8,7 @@ from studies.blocks import TYPES
 from studies.design.advice import advice
 from studies.models import Study
 from studies.participation import places
-from tests.builders import admin_url, make_images, rating_study
+from tests.support.builders import admin_url, make_images, rating_study
 
 GERMAN = words.starters("de")
 

@@ -7,7 +7,7 @@ from studies.models import Stimulus
 from studies.projects.access import Role, create_project
 from studies.stimuli.imaging.tagging import tagged_as_srgb
 from studies.storage import files
-from tests.builders import Visitor, make_sets, outdated_clone, picture, run_jobs, upload, zipped
+from tests.support.builders import Visitor, make_sets, outdated_clone, picture, run_jobs, upload, zipped
 
 
 def rows(data):

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from studies import design
 from studies.models import Participant, Response, Study, Trial
 from tests.browser.steps import PHONE, answers, assert_accessible, at_trial, begin, keys, press
-from tests.builders import make_images, make_sets, open_study, opened, rating_study
+from tests.support.builders import make_images, make_sets, open_study, opened, rating_study
 
 EVERY_FORMAT = ("exciting", "sharp", "moving", "interestingness")
 ARROWS = {"up": "Top", "down": "Bottom", "left": "Left", "right": "Right"}

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from studies.models import Collection, HeldTable
 from studies.stimuli.images import set_dropped
 from tests.browser.steps import PHONE, follow, press
-from tests.builders import photograph, run_jobs
+from tests.support.builders import photograph, run_jobs
 
 LONG = "IMG_20240612_holiday_in_the_mountains_final"
 

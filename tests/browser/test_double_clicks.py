@@ -12,7 +12,7 @@ from revision.models import Run
 from studies import design
 from studies.models import Collection
 from tests.browser.steps import press
-from tests.builders import admin_url, make_images, picture
+from tests.support.builders import admin_url, make_images, picture
 
 
 @pytest.fixture

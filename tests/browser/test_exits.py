@@ -9,9 +9,9 @@ from studies import design
 from studies.models import Participant
 from studies.recruitment import PLATFORMS, sona
 from tests.browser.steps import assert_accessible, follow, press
-from tests.builders import Visitor, make_sets, open_study, run_jobs
 from tests.studies.test_quality import wrong_on_checks
 from tests.studies.test_recruitment import GRANTED, NOT_GRANTED, stand_in  # noqa: F401
+from tests.support.builders import Visitor, make_sets, open_study, run_jobs
 
 PROLIFIC, CONNECT = "https://app.prolific.com/submissions", "https://connect.cloudresearch.com/"
 SONA = "https://school.sona-systems.com/"

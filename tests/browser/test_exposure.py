@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import begin, keys
-from tests.builders import exported, make_images, opened, rating_study
+from tests.support.builders import exported, make_images, opened, rating_study
 
 # `upMs` is how long the picture was on this made-up screen. `plan` has:
 #   stalls    frames lost before the nth frame of the lead-in ("cross n") or of the picture ("picture n")

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from analysis.fusion.simulated import simulated_data_sets
 from studies.models import Study
 from tests.browser.steps import follow, press
-from tests.builders import make_sets, run_jobs
+from tests.support.builders import make_sets, run_jobs
 
 
 def test_from_two_uploads_to_a_path_diagram_and_a_survey(page, live_server, admin, project, tmp_path):

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from studies import design
 from studies.models import Participant, Study
 from tests.browser.steps import assert_accessible, at_trial, begin, press, rank_trials
-from tests.builders import opened
+from tests.support.builders import opened
 
 AGES = {
     "Chrome 91": lambda page: page.add_init_script("delete Array.prototype.at"),

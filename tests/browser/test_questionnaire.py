@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from studies import design
 from tests.browser.steps import BLOCK_STORAGE, answers, keys, press
-from tests.builders import opened
+from tests.support.builders import opened
 
 # As Safari does.
 LIMIT_HISTORY = """

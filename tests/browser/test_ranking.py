@@ -16,7 +16,7 @@ from tests.browser.steps import (
     rank_trials,
     resize,
 )
-from tests.builders import make_sets, open_study
+from tests.support.builders import make_sets, open_study
 
 ANSWERS = "**/answer"
 

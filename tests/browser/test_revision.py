@@ -11,7 +11,7 @@ from revision.models import Run
 from studies.models import Collection
 from studies.stimuli.uploads.importing import start_upload
 from tests.browser.steps import PHONE, follow, press
-from tests.builders import photograph, run_jobs, upload
+from tests.support.builders import photograph, run_jobs, upload
 
 
 @pytest.mark.parametrize("screen", [{}, PHONE], ids=["desktop", "phone"])

@@ -19,7 +19,7 @@ from tests.browser.steps import (
     press,
     resize,
 )
-from tests.builders import make_images, open_study, opened
+from tests.support.builders import make_images, open_study, opened
 
 AGREEMENT = [
     "Strongly disagree",

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from analysis.datasets.storage import table_of
 from analysis.models import Dataset
-from tests.tables.test_ratings import MEANS, last_row
+from tests.studies.tables.test_ratings import MEANS, last_row
 
 
 def test_a_refused_upload_is_declared_and_imported_without_choosing_it_again(

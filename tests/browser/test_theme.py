@@ -3,7 +3,7 @@
 import pytest
 
 from tests.browser.steps import PHONE, press
-from tests.builders import Visitor, make_sets, open_study
+from tests.support.builders import Visitor, make_sets, open_study
 
 
 @pytest.mark.parametrize("screen", [{}, PHONE], ids=["desktop", "phone"])

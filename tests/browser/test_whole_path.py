@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import PHONE, begin, follow, press, rank_trials
-from tests.builders import photograph, zipped
-from tests.installed import Installation
+from tests.support.builders import photograph, zipped
+from tests.support.installed import Installation
 
 
 @pytest.mark.installation

@@ -18,7 +18,7 @@ from pathlib import Path
 import httpx
 from PIL import Image
 
-from tests.servers import free_port, program, wait_for
+from tests.support.servers import free_port, program, wait_for
 
 PATIENCE_S = 60
 ELEMENT = "element-6066-11e4-a52e-4f735466cecf"

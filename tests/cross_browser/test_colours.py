@@ -2,11 +2,11 @@
 
 import pytest
 
-from tests import builders
-from tests.builders import make_sets, opened, rating_study
 from tests.cross_browser.drivers import Firefox
 from tests.cross_browser.person import Person
-from tests.imaging.samples import adobe_profile
+from tests.studies.imaging.samples import adobe_profile
+from tests.support import builders
+from tests.support.builders import make_sets, opened, rating_study
 
 RED = (200, 60, 40)
 

@@ -3,8 +3,8 @@
 from studies import design
 from tests.browser.steps import CUT_OFF
 from tests.browser.test_scales import WORDINGS, scale
-from tests.builders import exported, make_images, opened
 from tests.cross_browser.person import ENTER, Person
+from tests.support.builders import exported, make_images, opened
 
 WIDTHS = """() => [...document.querySelectorAll(".points")].map(
     (row) => [...row.querySelectorAll("input")].map((input) => input.getBoundingClientRect().width))"""

@@ -1,8 +1,8 @@
 import pytest
 
 from studies.models import Response
-from tests.builders import make_images, opened, rating_study
 from tests.cross_browser.person import Person
+from tests.support.builders import make_images, opened, rating_study
 
 ANCHORS = [
     "Überhaupt nicht zutreffend",

@@ -8,8 +8,8 @@ from studies import design
 from studies.blocks import TYPES
 from studies.models import Attribute, Participant, Response, Trial
 from studies.words import words
-from tests.builders import COLOURS, TRIPLE, exported, make_sets, opened
 from tests.cross_browser.person import END, ENTER, LEFT, Person
+from tests.support.builders import COLOURS, TRIPLE, exported, make_sets, opened
 
 EVERY_FORMAT = ("exciting", "sharp", "moving", "warmth", "would_hang", "interestingness")
 COMMENT = "Schön, 3 <b>"

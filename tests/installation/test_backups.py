@@ -4,14 +4,14 @@ import zipfile
 
 import pytest
 
-from tests.installed import Installation
+from tests.support.installed import Installation
 
 FILL = """
 from django.contrib.auth.models import User
 from analysis.results.study_reports import start_study_reports
 from studies import design
 from studies.projects.access import create_project
-from tests.builders import *
+from tests.support.builders import *
 from django.conf import settings
 settings.ALLOWED_HOSTS.append("testserver")
 project = create_project(name="Grüße", owner=User.objects.create_user("researcher"))
@@ -35,7 +35,7 @@ from studies import files
 from studies.exports.answers import Selection
 from studies.exports.bundle import tables
 from studies.models import Project, Stimulus, Study
-from tests.builders import Visitor
+from tests.support.builders import Visitor
 settings.ALLOWED_HOSTS.append("testserver")
 for study in Study.objects.order_by("pk"):
     for table in tables(Selection(study, False, True)):

@@ -9,7 +9,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.installed import Installation
+from tests.support.installed import Installation
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ import socket
 import httpx
 import pytest
 
-from tests.installed import Installation
-from tests.servers import wait_for
+from tests.support.installed import Installation
+from tests.support.servers import wait_for
 
 pytestmark = pytest.mark.installation
 
@@ -50,7 +50,7 @@ def test_acknowledged_answers_survive_a_kill_and_no_process_is_left_behind(tmp_p
     with site.serving() as supervisor, httpx.Client(base_url=site.url, timeout=60) as client:
         script = """
 from studies.models import Project
-from tests.builders import make_sets, open_study
+from tests.support.builders import make_sets, open_study
 print(open_study(make_sets(Project.objects.create(name="p"), 20)).link_key)
 """
         key = site.run("shell", "-v0", "-c", script).stdout.strip()

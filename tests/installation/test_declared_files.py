@@ -18,8 +18,8 @@ from studies.copying.packing import write_archive
 from studies.models import Collection, Study, Upload
 from studies.stimuli.uploads.importing import start_upload
 from studies.storage import files
-from tests.builders import admin_url, make_images, photograph, run_jobs, stored_files, upload
-from tests.everything import make_everything
+from tests.support.builders import admin_url, make_images, photograph, run_jobs, stored_files, upload
+from tests.support.everything import make_everything
 
 
 def test_a_backup_holds_every_stored_file(admin, project, tmp_path):

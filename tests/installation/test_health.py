@@ -12,7 +12,7 @@ from cogsite.jobs.models import Presence
 from cogsite.models import Installation
 from cogsite.server import health, startup
 from studies.models import Participant
-from tests.builders import Visitor
+from tests.support.builders import Visitor
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from django.db import connection
 from cogsite.backups import writing
 from cogsite.common.errors import InputError
 from studies.models import Participant, Response
-from tests.builders import Visitor, make_images
+from tests.support.builders import Visitor, make_images
 
 
 def meanwhile(monkeypatch, name, action):

@@ -7,8 +7,8 @@ from django.db import connection
 
 from cogsite.common.errors import InputError
 from cogsite.environment import services
-from tests.installed import Installation
-from tests.servers import wait_for
+from tests.support.installed import Installation
+from tests.support.servers import wait_for
 
 PUBLIC = "https://studies.example.org"
 PROXIED = {"host": "studies.example.org", "x-forwarded-proto": "https", "origin": PUBLIC}
@@ -16,7 +16,7 @@ SIMULATE = """
 from django.contrib.auth.models import User
 from studies.projects.access import create_project
 from studies.participation.rehearsal import start_simulation
-from tests.builders import make_sets, open_study
+from tests.support.builders import make_sets, open_study
 study = open_study(make_sets(create_project(name="p", owner=User.objects.first()), 3))
 start_simulation(study=study, participants=2, by="")
 print(study.get_absolute_url(), study.entry_path)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.installation.test_backups import DESCRIBE
-from tests.installed import Installation
+from tests.support.installed import Installation
 
 pytestmark = pytest.mark.installation
 
@@ -28,7 +28,7 @@ GO_ON = """
 from django.conf import settings
 from studies import places
 from studies.models import Study
-from tests.builders import *
+from tests.support.builders import *
 settings.ALLOWED_HOSTS.append("testserver")
 places.expire_idle()
 study = Study.objects.get(name="Paid")

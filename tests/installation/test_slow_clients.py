@@ -13,9 +13,9 @@ import httpx
 import pytest
 
 from cogsite.server.supervisor import Address
-from tests import stalling
-from tests.installed import Installation
-from tests.servers import free_port, program, wait_for
+from tests.support import stalling
+from tests.support.installed import Installation
+from tests.support.servers import free_port, program, wait_for
 
 pytestmark = pytest.mark.installation
 

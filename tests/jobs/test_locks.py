@@ -10,7 +10,7 @@ from cogsite.common.errors import InputError
 from cogsite.jobs import attempts, broker, queues
 from cogsite.jobs.models import Job
 from studies.storage import files
-from tests.builders import run_jobs, stored_files
+from tests.support.builders import run_jobs, stored_files
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

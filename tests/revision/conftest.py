@@ -8,7 +8,7 @@ from revision.models import Run
 from revision.revising import reviser_for
 from studies.models import Collection
 from studies.stimuli.uploads.importing import start_upload
-from tests.builders import run_jobs, upload
+from tests.support.builders import run_jobs, upload
 
 QUICK = {"backbone": "resnet18", "steps": 1, "patches": 196, "marginals_per_context": 49, "seed": 7}
 

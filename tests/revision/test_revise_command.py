@@ -5,7 +5,7 @@ from PIL import Image
 
 from cogsite.common.errors import InputError
 from revision import maps
-from tests.builders import photograph, picture
+from tests.support.builders import photograph, picture
 
 
 def test_a_bad_file_is_named_and_the_rest_of_its_batch_revised(command, tmp_path):

@@ -16,7 +16,7 @@ from revision.runs import set_names
 from studies import design
 from studies.models import Stimulus
 from studies.storage import files
-from tests.builders import admin_url, encoded, photograph, picture, run_jobs
+from tests.support.builders import admin_url, encoded, photograph, picture, run_jobs
 
 
 def small(index):

@@ -10,7 +10,7 @@ from revision import models
 from revision.engine import recipe
 from revision.models import Result, Run, Tryout
 from tests.api.conftest import Api
-from tests.builders import admin_url, photograph, run_jobs
+from tests.support.builders import admin_url, photograph, run_jobs
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,7 +19,7 @@ from revision.tryouts import run_like, start_tryout
 from studies.models import Stimulus
 from studies.projects.access import Role
 from studies.storage import files
-from tests.builders import admin_url, photograph, run_jobs
+from tests.support.builders import admin_url, photograph, run_jobs
 
 
 @pytest.fixture

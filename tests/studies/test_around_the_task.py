@@ -7,10 +7,10 @@ import pytest
 from PIL import Image
 
 from studies import design
-from studies.blocks.drawn import plates
 from studies.participation.rehearsal import start_simulation
+from studies.stimuli.drawn import plates
 from studies.words import languages, words
-from tests.builders import Visitor, admin_url, exported, make_sets, open_study, opened
+from tests.support.builders import Visitor, admin_url, exported, make_sets, open_study, opened
 
 # A model that the plates are not built from: Machado, Oliveira and Fernandes (2009), on linear RGB.
 DICHROMATS = {

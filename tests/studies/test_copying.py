@@ -25,7 +25,7 @@ from studies.stimuli.images import set_dropped
 from studies.stimuli.imaging import limits
 from studies.stimuli.uploads.importing import start_upload
 from studies.storage import deletion, files
-from tests.builders import (
+from tests.support.builders import (
     Visitor,
     admin_url,
     make_sets,

@@ -7,7 +7,7 @@ from django.core.management import call_command
 
 from cogsite.common.errors import InputError
 from studies.participation.rehearsal import start_simulation
-from tests.builders import Visitor, admin_url, exported, make_sets, open_study, run_jobs
+from tests.support.builders import Visitor, admin_url, exported, make_sets, open_study, run_jobs
 
 
 def test_the_command_and_the_admin_give_the_same_files(study, admin, tmp_path):

@@ -9,7 +9,7 @@ from cogsite.common.errors import InputError
 from studies import design
 from studies.quality.settings import default_rules
 from studies.stimuli.images import condition_order
-from tests.builders import (
+from tests.support.builders import (
     Visitor,
     admin_url,
     exported,

@@ -17,8 +17,8 @@ from cogsite.jobs.models import Job
 from studies import design
 from studies.models import Study
 from studies.recruitment import connect, prolific, signing_keys, sona
-from tests.builders import Visitor, admin_url, coverage_of, exported, go_idle, open_study, run_jobs
 from tests.studies.test_quality import wrong_on_checks
+from tests.support.builders import Visitor, admin_url, coverage_of, exported, go_idle, open_study, run_jobs
 
 CODES = {"completed": "DONE", "no_consent": "NO", "incompatible_device": "DEV", "failed_attention": "ATT"}
 STUDY_ID, WORKSPACE_ID = "5" * 24, "7" * 24

@@ -10,8 +10,8 @@ from studies import design
 from studies.blocks.markup import render_markdown
 from studies.models import Participant
 from studies.participation.api import rate_limit
-from tests.builders import Visitor, opened, rating_study, upload
-from tests.studies.test_erasure import stored_anywhere
+from tests.studies.participation.test_erasure import stored_anywhere
+from tests.support.builders import Visitor, opened, rating_study, upload
 
 KEYS = ["answer", "order", "ratings", "exciting", "gap", "age", "comments", "response_ms", "viewing", "input"]
 KEYS += ["browser_key", "parameters", "pass", "participant", "PROLIFIC_PID", "ticket", "outcome", "consented"]

@@ -15,8 +15,8 @@ from cogsite.api.models import Token
 from studies.admin.base import ProjectScopedAdmin
 from studies.models import Study
 from studies.projects.access import Role, create_project, set_role
-from tests.builders import Visitor, admin_url, make_images, make_sets, run_jobs
-from tests.everything import make_everything
+from tests.support.builders import Visitor, admin_url, make_images, make_sets, run_jobs
+from tests.support.everything import make_everything
 
 SECRET = "Confidential"
 

@@ -224,7 +224,7 @@ class Rating(ImageTask):
         """The second picture follows a timed exposure. It is blank, or has an instruction to read."""
         if position == 0 or "cards" in trial.plan:
             return super().image(trial, 0)
-        from studies.blocks.drawn.cards import card
+        from studies.stimuli.drawn.cards import card
 
         return card("", Stimulus.objects.values_list("width", "height").get(pk=trial.stimuli[0]))
 

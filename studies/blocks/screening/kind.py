@@ -66,7 +66,7 @@ class Screening(BlockType):
         return [Trial(block=block, kind=Trial.Kind.CHECK, stimuli=[DRAWN], plan=plan) for plan in plans]
 
     def image(self, trial: Trial, position: int) -> bytes:
-        from studies.blocks.drawn.plates import plate
+        from studies.stimuli.drawn.plates import plate
 
         return plate(trial.plan["test"], trial.plan["gap"], trial.plan["seed"])
 
