@@ -11,8 +11,7 @@ from PIL import Image
 from cogsite.common.errors import InputError
 from cogsite.common.wording import name_some
 from revision.engine.concepts.settings import INPUT_PX
-from studies.stimuli.imaging.encoding import encode_png
-from studies.stimuli.imaging.resizing import shrink
+from studies.stimuli.imaging.encoding import encode_png, shrink
 
 MIN_IMAGES, MAX_IMAGES = 2, 2000
 

@@ -135,7 +135,7 @@ class DatasetAdmin(ResultAdmin[Dataset]):
 
 def _as_csv(dataset: Dataset) -> tuple[str, bytes]:
     """The file's name and content."""
-    from analysis.reports.csv_files import csv_bytes
+    from analysis.reports.result_files import csv_bytes
 
     table = storage.table_of(dataset).frame().reset_index(names="image", allow_duplicates=True)
     standing = standing_of(dataset)

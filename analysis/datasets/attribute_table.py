@@ -1,5 +1,6 @@
 """A data set: an immutable table of images by attributes."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
@@ -149,3 +150,8 @@ def check_range(ratings: pd.Series, low: float, high: float, *, where: str) -> N
             f"{where} is {outside.iloc[0]:g} for the image “{outside.index[0]}”, outside its range of "
             f"{low:g} to {high:g}. Correct the range, or empty that cell if it stands for no answer."
         )
+
+
+def attribute_name(text: str) -> str:
+    name = re.sub(r"[^\w.]+", "_", text).strip("_.")
+    return name if name[:1].isalpha() else f"x{name}"

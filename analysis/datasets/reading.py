@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from analysis.datasets.attribute_table import DataSet
-from analysis.datasets.headers import attribute_name
+from analysis.datasets.attribute_table import DataSet, attribute_name
 from analysis.fusion.stats.syntax.model_text import name_key
 from analysis.inputs import responses
 from analysis.ratings.tables.layouts import ATTRIBUTES, LONG

@@ -8,8 +8,7 @@ import pandas as pd
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
-from analysis.datasets.attribute_table import DataSet
-from analysis.datasets.headers import attribute_name
+from analysis.datasets.attribute_table import DataSet, attribute_name
 from analysis.datasets.reading import averaging_notes, left_out_notes
 from analysis.fusion.stats.syntax.model_text import name_key
 from cogsite.common.formula_escaping import guard_cell

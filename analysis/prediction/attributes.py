@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.datasets.attribute_table import DataSet
 from analysis.features.folds import related_groups
-from analysis.features.regressors import Examples, fit_machine
+from analysis.features.learners import Examples, fit_machine
 from analysis.fusion.matching import Match
 from analysis.fusion.stacking import MAX_ATTRIBUTES, stack_data_sets
 from analysis.fusion.stats import results

@@ -5,7 +5,7 @@ from functools import partial
 
 from analysis.features.describing import embedding_parts
 from analysis.features.kernels import Kernel
-from analysis.features.regressors import Method
+from analysis.features.learners import Method
 from analysis.features.ridge import blended_ridge
 from analysis.features.svm import kernel_sum, late_fusion
 from analysis.prediction.settings import Settings

@@ -9,8 +9,8 @@ import pandas as pd
 
 from analysis.features.describing import Describer, Features
 from analysis.features.embeddings import Embedding
+from analysis.features.learners import Machine, sources_of
 from analysis.features.pictures import Picture, UnreadableImage
-from analysis.features.regressors import Machine, sources_of
 from analysis.prediction.calibration import Calibration
 from analysis.prediction.methods import SUPPLIED
 from analysis.prediction.novelty import is_unlike

@@ -10,7 +10,7 @@ from safetensors.numpy import load, save
 
 from analysis.features.embeddings import Embedding
 from analysis.features.kernels import Expansion
-from analysis.features.regressors import Machine
+from analysis.features.learners import Machine
 from analysis.features.spaces import Space
 from analysis.prediction.calibration import calibration_kind
 from analysis.prediction.predictor import Predictor

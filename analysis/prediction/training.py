@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.features.folds import related_groups
+from analysis.features.learners import Examples, fit_machine, held_out_scores, sources_of
 from analysis.features.pictures import Picture
-from analysis.features.regressors import Examples, fit_machine, held_out_scores, sources_of
 from analysis.inputs.readings import Reading
 from analysis.prediction.calibration import calibration_kind
 from analysis.prediction.evaluation import Evaluation

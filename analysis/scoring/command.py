@@ -52,10 +52,10 @@ def _revisions(options: Mapping[str, Any]) -> dict[str, bytes]:
     from analysis.prediction.settings import PREDICTOR_FILE
     from analysis.prediction.storage import load_predictor
     from analysis.prediction.supplied import SuppliedFeatures
-    from analysis.scoring.folders import read_sets
     from analysis.scoring.imported_scores import read_scores
     from analysis.scoring.report import scoring_files
     from analysis.scoring.scoring import Models, score_sets
+    from analysis.scoring.sets import read_sets
 
     images, scores, features = read_sets(options["folder"]), options["scores"], options["features"]
     names = [image.picture.name for image in images]

@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from analysis.features.pictures import Picture
 from cogsite.common.errors import InputError
 from cogsite.common.wording import flag, name_some
+from revision import maps
 from revision.engine.conditions import CONDITIONS, ORIGINAL
+from studies.stimuli.imaging.formats import IMAGE_SUFFIXES
+from studies.tables import clean_cell
 
 MAX_CONDITIONS = 20
 
@@ -38,3 +42,23 @@ def ordered_conditions(conditions: Sequence[str], reference: str) -> list[str]:
         )
     order = dict.fromkeys([reference, ORIGINAL, *CONDITIONS, *sorted(present)])
     return [condition for condition in order if condition in present]
+
+
+def read_sets(folder: Path) -> list[SetImage]:
+    """Each folder inside is a set, and each image in it is named after its condition."""
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. Give the one that cogsite revise wrote.")
+    paths = sorted(path for path in folder.glob("*/[!.]*") if path.suffix.lower() in IMAGE_SUFFIXES)
+    drawn_maps = {path.with_name(f"{path.stem}-{name}.png") for path in paths for name in maps.NAMES}
+    images: dict[tuple[str, str], SetImage] = {}
+    for path in paths:
+        # Earlier results may lie beside the sets, and their figures are images too.
+        if path in drawn_maps or (path.parent / "summary.json").exists():
+            continue
+        place = clean_cell(path.parent.name), clean_cell(path.stem)
+        if place in images:
+            raise InputError(f"{path.parent} has two images for the condition “{path.stem}”. Remove one.")
+        images[place] = SetImage(*place, Picture.from_path(path, f"{path.parent.name}/{path.name}"))
+    if not images:
+        raise InputError(f"{folder} holds no sets. They are folders of images, such as cat/original.png.")
+    return list(images.values())

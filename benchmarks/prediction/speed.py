@@ -16,8 +16,8 @@ import pandas as pd
 
 from analysis.features.describing import square_pixels
 from analysis.features.gist import gist
+from analysis.features.learners import sources_of
 from analysis.features.pictures import Picture
-from analysis.features.regressors import sources_of
 from analysis.features.spaces import Space
 from analysis.prediction.methods import build_method
 from analysis.prediction.report.training_report import training_files

@@ -14,7 +14,7 @@ from analysis.concepts.report.canvas import panels
 from analysis.concepts.strengths import NEGLIGIBLE_BELOW, REBUILT_WITHIN, Strengths
 from analysis.reports.figures import ACCENT, INK, LINE_COLOURS, MUTED, Chart
 from revision.engine.concepts.regions import memberships, region_map
-from studies.stimuli.imaging.resizing import shrink
+from studies.stimuli.imaging.encoding import shrink
 
 GALLERY_SIZE = 12
 TILE_PX, MAP_PX = 240, 640

@@ -4,8 +4,7 @@ from typing import Any
 
 from django import forms
 
-from analysis.datasets.attribute_table import Attribute
-from analysis.datasets.headers import attribute_name
+from analysis.datasets.attribute_table import Attribute, attribute_name
 from analysis.fusion.matching import Match
 from analysis.fusion.stats.results import MAX_IMPUTATIONS
 from analysis.fusion.stats.syntax.model_text import MAX_CHARACTERS

@@ -10,9 +10,9 @@ from PIL import ExifTags, Image, TiffImagePlugin
 
 from cogsite.common.errors import InputError
 from studies.stimuli.imaging.colour import convert_to_srgb, declared_colours
+from studies.stimuli.imaging.encoding import fitted_size, shrink
 from studies.stimuli.imaging.formats import DAMAGED, open_image
 from studies.stimuli.imaging.limits import DISPLAY_PX, OutOfMemory, within_memory
-from studies.stimuli.imaging.resizing import fitted_size, shrink
 
 TURNS_BY_ORIENTATION = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,

@@ -5,7 +5,6 @@ from io import BytesIO
 from PIL import Image
 
 from studies.stimuli.imaging.limits import THUMBNAIL_PX
-from studies.stimuli.imaging.resizing import fitted_size, shrink
 
 # What a PNG may hold and still be handed on. Other chunks can name a place or a person.
 PLAIN_PNG_CHUNKS = {b"IHDR", b"pHYs", b"sRGB", b"IDAT", b"IEND"}
@@ -47,3 +46,16 @@ def _encode(image: Image.Image, file_format: str, **options: int | str) -> bytes
     file = BytesIO()
     pixels.save(file, file_format, **options)
     return file.getvalue()
+
+
+def fitted_size(size: tuple[int, int], long_side_px: int) -> tuple[int, int]:
+    """The same shape with no side over `long_side_px`, never enlarged."""
+    scale = min(1, long_side_px / max(size))
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def shrink(
+    image: Image.Image, size: tuple[int, int], box: tuple[float, float, float, float] | None = None
+) -> Image.Image:
+    # Averaging whole blocks down to twice the size is much quicker, and leaves the sharpness to Lanczos.
+    return image.resize(size, Image.Resampling.LANCZOS, box, reducing_gap=2)

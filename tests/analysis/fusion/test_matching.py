@@ -6,7 +6,7 @@ from analysis.datasets.attribute_table import DataSet
 from analysis.fusion.matching import Match, complete_mapping, mapping_table, read_mapping, suggest_matches
 from analysis.fusion.stacking import stack_data_sets
 from analysis.fusion.stats.results import Settings
-from analysis.reports.csv_files import csv_bytes
+from analysis.reports.result_files import csv_bytes
 from cogsite.common.errors import InputError
 
 RATINGS = np.linspace(2, 6, 12)

@@ -7,9 +7,9 @@ from analysis.features.cache import FeatureCache
 from analysis.features.describing import DESCRIPTORS, Describer, square_pixels
 from analysis.features.folds import assign_folds, related_groups
 from analysis.features.gist import gist
+from analysis.features.learners import sources_of
 from analysis.features.natural import bessel_k_form
 from analysis.features.pictures import Picture
-from analysis.features.regressors import sources_of
 from analysis.features.spaces import Space
 from analysis.features.textures import outline
 from analysis.prediction.methods import build_method

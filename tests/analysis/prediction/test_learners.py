@@ -9,7 +9,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVR
 
-from analysis.features.regressors import Examples, Method, fit_machine, held_out_scores
+from analysis.features.learners import Examples, Method, fit_machine, held_out_scores
 from analysis.features.ridge import PENALTIES, ridge_path
 from analysis.features.svm import kernel_sum, late_fusion
 from analysis.prediction.calibration import ClassCurve, RatingMargin

@@ -8,9 +8,9 @@ from django.core.management import call_command
 
 from analysis.prediction.settings import PREDICTOR_FILE
 from analysis.prediction.workspace import Workspace
-from analysis.scoring.folders import read_sets
 from analysis.scoring.plugged_scores import plugged_measure
 from analysis.scoring.plugins import Scorer, find_scorer
+from analysis.scoring.sets import read_sets
 from cogsite.common.errors import InputError
 from revision import maps
 from tests.analysis.scoring import lightness

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from analysis.scoring.folders import read_sets
 from analysis.scoring.imported_scores import read_scores
+from analysis.scoring.sets import read_sets
 from cogsite.common.errors import InputError
 from studies.tables import Declarations
 
