@@ -35,7 +35,7 @@ class _Stored(msgspec.Struct):
 
 
 @dataclass(frozen=True, eq=False)
-class DataSet:
+class AttributeTable:
     name: str
     images: tuple[str, ...]
     """Empty if the table does not name its images."""
@@ -60,7 +60,7 @@ class DataSet:
         ranges: Mapping[str, Sequence[float]] | None = None,
         simulated: bool = False,
         notes: Sequence[str] = (),
-    ) -> "DataSet":
+    ) -> "AttributeTable":
         """From means by attribute and then by image. A frame with a RangeIndex has unnamed images."""
         table = pd.DataFrame(means, dtype=float).dropna(axis="columns", how="all")
         named = not isinstance(table.index, pd.RangeIndex)
@@ -85,7 +85,7 @@ class DataSet:
         return cls(name, images, tuple(attributes), table.to_numpy(copy=True), simulated, tuple(notes))
 
     @classmethod
-    def from_bytes(cls, content: bytes) -> "DataSet":
+    def from_bytes(cls, content: bytes) -> "AttributeTable":
         stored = msgspec.json.decode(content, type=_Stored)
         # As one list, since a list for each image would keep the garbage collector busy.
         cells = msgspec.json.decode(b"[%b]" % bytes(stored.values).translate(None, b"[]"))
@@ -103,7 +103,7 @@ class DataSet:
         vars(data_set)["_encoded"] = content
         return data_set
 
-    def with_scale(self, low: float, high: float) -> "DataSet":
+    def with_scale(self, low: float, high: float) -> "AttributeTable":
         """With this range declared for every attribute that has none."""
         table, attributes = self.frame(), []
         for attribute in self.attributes:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from analysis.datasets.attribute_table import DataSet, attribute_name
+from analysis.datasets.attribute_table import AttributeTable, attribute_name
 from analysis.fusion.stats.syntax.model_text import name_key
 from analysis.inputs import responses
 from analysis.ratings.tables.layouts import ATTRIBUTES, LONG
@@ -29,7 +29,7 @@ def read_data_set(
     ranges: Mapping[str, Sequence[float]] | None = None,
     simulated: bool = False,
     joined: bool = False,
-) -> DataSet:
+) -> AttributeTable:
     """Raises InputError, naming the line and the value, for anything that cannot be read safely.
 
     `decimal` is "point" or "comma", and `ranges` declares the ends of scales. The file can mark itself
@@ -55,14 +55,14 @@ def _refuse_numbered_rows(table: RatingTable) -> None:
             )
 
 
-def data_set_of(table: RatingTable, *, simulated: bool) -> DataSet:
+def data_set_of(table: RatingTable, *, simulated: bool) -> AttributeTable:
     try:
         return _averaged(table, simulated)
     except InputError as error:
         raise Refusal(str(error), table.account) from None
 
 
-def _averaged(table: RatingTable, simulated: bool) -> DataSet:
+def _averaged(table: RatingTable, simulated: bool) -> AttributeTable:
     rows, account, names = table.rows, table.account, _attribute_names(table)
     image, images = pd.factorize(rows.get("image", rows.index))
     attributes = list(dict.fromkeys(names.values()))
@@ -89,7 +89,7 @@ def _averaged(table: RatingTable, simulated: bool) -> DataSet:
         notes.append(f"Columns that hold no ratings were skipped: {name_some(skipped, 8)}.")
     if account.layout in (LONG, ATTRIBUTES) and groups["count"].max() > 1:
         notes.append(averaging_note(account.rows, len(images)))
-    data_set = DataSet.from_means(
+    data_set = AttributeTable.from_means(
         table.name,
         pd.DataFrame(means, images if "image" in rows else None, attributes),
         ranges={names[attribute]: ends for attribute, ends in table.scales.items()},

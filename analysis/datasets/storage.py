@@ -20,21 +20,21 @@ from studies.models import Block, Project, Study
 from studies.storage import files, held_tables
 
 if TYPE_CHECKING:
-    from analysis.datasets.attribute_table import DataSet
+    from analysis.datasets.attribute_table import AttributeTable
 
 # Leaves room for the number that tells two of one name apart.
 MAX_NAME_LENGTH = 190
 
 
-def table_of(dataset: Dataset) -> DataSet:
-    from analysis.datasets.attribute_table import DataSet
+def table_of(dataset: Dataset) -> AttributeTable:
+    from analysis.datasets.attribute_table import AttributeTable
 
-    return DataSet.from_bytes(files.read(dataset.file))
+    return AttributeTable.from_bytes(files.read(dataset.file))
 
 
 def save_dataset(
     project: Project,
-    table: DataSet,
+    table: AttributeTable,
     *,
     source: Source | None = None,
     replacing: Dataset | None = None,
@@ -75,7 +75,7 @@ def save_dataset(
 def preview_upload(
     *,
     project: Project,
-    table: DataSet,
+    table: AttributeTable,
     upload: dict[str, Any] | None = None,
     replacing: Dataset | None = None,
 ) -> Dataset:

@@ -8,7 +8,7 @@ import pandas as pd
 from django.db.models import TextField
 from django.db.models.functions import Cast
 
-from analysis.datasets.attribute_table import DataSet, attribute_name
+from analysis.datasets.attribute_table import AttributeTable, attribute_name
 from analysis.datasets.reading import averaging_notes, left_out_notes
 from analysis.fusion.stats.syntax.model_text import name_key
 from cogsite.common.formula_escaping import guard_cell
@@ -28,13 +28,13 @@ class _Answer(msgspec.Struct):
     ratings: dict[str, int | None]
 
 
-def block_means(selection: Selection, included: Collection[int], *, name: str) -> DataSet:
+def block_means(selection: Selection, included: Collection[int], *, name: str) -> AttributeTable:
     """`included` are the row ids of the participants who count."""
     assert selection.block
     asked = RATING.attributes(selection.block)
     names, (ratings, left_out) = _column_names(asked), single_ratings(selection, included)
     groups = ratings.droplevel("rater").groupby(level="image", sort=False)
-    return DataSet.from_means(
+    return AttributeTable.from_means(
         name,
         groups.mean(),
         ranges={names[key]: (each["minimum"], each["maximum"]) for key, each in asked.items()},

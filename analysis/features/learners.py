@@ -31,7 +31,7 @@ class Examples:
 
 
 @dataclass(frozen=True)
-class Machine:
+class FittedLearner:
     spaces: list[Space]
     expansions: list[Expansion]
     """One for each target."""
@@ -56,7 +56,7 @@ def sources_of(spaces: Sequence[str]) -> set[str]:
     return {source for name in spaces for source in encoder_of(name).sources}
 
 
-def fit_machine(method: Method, examples: Examples, seed: int) -> Machine:
+def fit_learner(method: Method, examples: Examples, seed: int) -> FittedLearner:
     rng = np.random.default_rng(seed)
     spaces = [Space.fit(name, examples.features, rng) for name in method.spaces]
     distances = {space.name: space.distances() for space in spaces}
@@ -75,7 +75,7 @@ def fit_machine(method: Method, examples: Examples, seed: int) -> Machine:
         )
         for target, expansion, centre, spread in zip(targets, learnt, centres, spreads, strict=True):
             expansions[target] = _in_original_units(expansion, rows, centre, spread)
-    return Machine(spaces, [expansions[target] for target in sorted(expansions)])
+    return FittedLearner(spaces, [expansions[target] for target in sorted(expansions)])
 
 
 def held_out_scores(
@@ -85,12 +85,12 @@ def held_out_scores(
     seed: int,
     advance: Callable[[], None] = lambda: None,
 ) -> np.ndarray:
-    """(image, target): each image's scores from a machine that saw nothing of its fold."""
+    """(image, target): each image's scores from a learner that saw nothing of its fold."""
     scores = np.empty(examples.values.shape)
     for fold in np.unique(folds):
-        machine = fit_machine(method, examples.take(folds != fold, method.spaces), seed)
+        learner = fit_learner(method, examples.take(folds != fold, method.spaces), seed)
         tested = examples.take(folds == fold, method.spaces)
-        scores[folds == fold] = machine.scores(machine.distances(tested.features))
+        scores[folds == fold] = learner.scores(learner.distances(tested.features))
         advance()
     return scores
 

@@ -13,14 +13,14 @@ from typing import Any
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.attribute_table import AttributeTable
 from analysis.fusion.comparison import compare
 from analysis.fusion.matching import Match, complete_mapping, mapping_table
 from analysis.fusion.renames import Summary
 from analysis.fusion.report.cautions import cautions
 from analysis.fusion.report.changes import changes_table
-from analysis.fusion.report.charts import perception_charts
-from analysis.fusion.report.page import perception_page
+from analysis.fusion.report.charts import fusion_charts
+from analysis.fusion.report.page import fusion_page
 from analysis.fusion.report.result_files import table_files
 from analysis.fusion.report.summaries import summarise
 from analysis.fusion.stacking import stack_data_sets
@@ -38,7 +38,7 @@ Account = dict[str, Any]
 
 
 def analyse_efa(
-    data_set: DataSet,
+    data_set: AttributeTable,
     *,
     title: str,
     mapping: Sequence[Match] = (),
@@ -55,7 +55,7 @@ def analyse_efa(
 
 
 def analyse_sem(
-    data_set: DataSet,
+    data_set: AttributeTable,
     *,
     model: str,
     title: str,
@@ -73,7 +73,7 @@ def analyse_sem(
 
 
 def fuse(
-    data_sets: Sequence[DataSet],
+    data_sets: Sequence[AttributeTable],
     *,
     title: str,
     mapping: Sequence[Match] = (),
@@ -111,7 +111,7 @@ def _spelled_as_in(model: str, mapping: list[Match]) -> list[Match]:
     ]
 
 
-def _accounts(data_sets: Sequence[DataSet], map_account: Account | None) -> list[Account]:
+def _accounts(data_sets: Sequence[AttributeTable], map_account: Account | None) -> list[Account]:
     return [account for account in (*(each.account for each in data_sets), map_account) if account]
 
 
@@ -122,13 +122,11 @@ def _files(
     mapping: Sequence[Match] = (),
     earlier: Summary | None = None,
 ) -> dict[str, bytes]:
-    stack, charts = results.stack, perception_charts(results)
+    stack, charts = results.stack, fusion_charts(results)
     warnings = cautions(results) + font_warnings([*stack.table.columns, *stack.sources])
     summary = summarise(results, title=title, warnings=warnings)
     changes = compare(earlier, summary | {"mapping": list(map(asdict, mapping))}) if earlier else None
-    page = perception_page(
-        results, charts, title=title, warnings=warnings, accounts=accounts, changes=changes
-    )
+    page = fusion_page(results, charts, title=title, warnings=warnings, accounts=accounts, changes=changes)
     files = {"report.html": page} | table_files(results)
     if changes:
         files["changes.csv"] = csv_bytes(changes_table(changes), simulated=changes["simulated"])

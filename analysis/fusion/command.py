@@ -14,7 +14,7 @@ from studies.stimuli.names import add_matches_option, corrections_from
 from studies.tables.options import add_table_options, declared_for
 
 if TYPE_CHECKING:
-    from analysis.datasets.attribute_table import DataSet
+    from analysis.datasets.attribute_table import AttributeTable
 
 Options = Mapping[str, Any]
 _TABLE = "CSV, TSV or xlsx with a row per image or a row per rating"
@@ -115,7 +115,7 @@ def _fuse(options: Options) -> dict[str, bytes]:
         )
 
 
-def _data_sets(options: Options) -> list[DataSet]:
+def _data_sets(options: Options) -> list[AttributeTable]:
     from analysis.datasets.reading import read_data_set
 
     paths = options["tables"]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.attribute_table import AttributeTable
 from analysis.fusion.stats.syntax.model_text import NAME, name_key
 from analysis.inputs import responses
 from cogsite.common.errors import InputError
@@ -67,7 +67,7 @@ class Suggestion:
     reason: str
 
 
-def complete_mapping(data_sets: Sequence[DataSet], mapping: Sequence[Match] = ()) -> list[Match]:
+def complete_mapping(data_sets: Sequence[AttributeTable], mapping: Sequence[Match] = ()) -> list[Match]:
     """A match for every column: those in `mapping`, checked, and the rest by name."""
     names = [data_set.name for data_set in data_sets]
     if len(set(names)) < len(names):
@@ -99,7 +99,7 @@ def complete_mapping(data_sets: Sequence[DataSet], mapping: Sequence[Match] = ()
     return matches
 
 
-def suggest_matches(data_sets: Sequence[DataSet]) -> list[Suggestion]:
+def suggest_matches(data_sets: Sequence[AttributeTable]) -> list[Suggestion]:
     """Likely matches beyond equal names. They apply only once they are put into a mapping."""
     suggestions: dict[tuple[str, str], Suggestion] = {}
     for earlier, later in combinations(data_sets, 2):
@@ -111,7 +111,7 @@ def suggest_matches(data_sets: Sequence[DataSet]) -> list[Suggestion]:
     return list(suggestions.values())
 
 
-def open_suggestions(data_sets: Sequence[DataSet], mapping: Sequence[Match]) -> list[Suggestion]:
+def open_suggestions(data_sets: Sequence[AttributeTable], mapping: Sequence[Match]) -> list[Suggestion]:
     """The suggestions that a complete mapping leaves open, in terms of its names and directions."""
     used = [match for match in mapping if match.role != "left_out"]
     found = []
@@ -151,7 +151,7 @@ def mapping_table(mapping: Sequence[Match]) -> pd.DataFrame:
     return pd.DataFrame(mapping).astype({"low": float, "high": float})
 
 
-def _check(match: Match, data_sets: Sequence[DataSet]) -> DataSet:
+def _check(match: Match, data_sets: Sequence[AttributeTable]) -> AttributeTable:
     by_name = {each.name.rpartition(".")[0]: each for each in data_sets} | {
         each.name: each for each in data_sets
     }

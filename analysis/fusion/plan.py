@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.attribute_table import AttributeTable
 from analysis.fusion.matching import Match, complete_mapping
 from analysis.fusion.stats.results import Settings
 from analysis.fusion.stats.syntax.model_text import name_key
@@ -16,7 +16,7 @@ _EARLIER = "earlier_result.json"
 
 @dataclass(frozen=True)
 class Plan:
-    data_sets: list[DataSet]
+    data_sets: list[AttributeTable]
     mapping: list[Match] = field(default_factory=list)
     model: str | None = None
     """None asks for a proposal."""
@@ -28,7 +28,7 @@ class Plan:
     @classmethod
     def from_stored(cls, parameters: Mapping[str, Any], files: Mapping[str, bytes]) -> "Plan":
         return cls(
-            [DataSet.from_bytes(files[name]) for name in sorted(files) if name != _EARLIER],
+            [AttributeTable.from_bytes(files[name]) for name in sorted(files) if name != _EARLIER],
             [Match(**match) for match in parameters["mapping"]],
             parameters["model"],
             Settings(**{"exact_names": True} | parameters["settings"]),
@@ -36,7 +36,7 @@ class Plan:
             json.loads(files[_EARLIER]) if _EARLIER in files else None,
         )
 
-    def replacing(self, newer: Mapping[str, DataSet]) -> "Plan":
+    def replacing(self, newer: Mapping[str, AttributeTable]) -> "Plan":
         """With other tables in the place of the data sets so named. Columns keep their matching by name."""
         tables = {table.name: newer.get(table.name, table) for table in self.data_sets}
         before = {

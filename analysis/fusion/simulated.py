@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.attribute_table import AttributeTable
 from analysis.fusion.model_editing import PAPER_FACTORS
 from analysis.fusion.stats.simulation import Population
 
@@ -17,7 +17,7 @@ _COMMON_GROUND = np.array([0.65, 0.7, 0.5, -0.5, 0.45, 0.25])
 _PATHS = np.array([0.15, 0.25, 0.35, 0.4, 0.3, -0.15])
 
 
-def simulated_data_sets(seed: int = 0, images: tuple[int, int] = (900, 800)) -> list[DataSet]:
+def simulated_data_sets(seed: int = 0, images: tuple[int, int] = (900, 800)) -> list[AttributeTable]:
     rng = np.random.default_rng(seed)
     loadings = {
         factor: {name: rng.uniform(0.72, 0.88) for name in names} for factor, names in PAPER_FACTORS.items()
@@ -32,6 +32,6 @@ def simulated_data_sets(seed: int = 0, images: tuple[int, int] = (900, 800)) -> 
         means = (np.mean(SCALE) + 0.9 * population.sample(count, attributes, rng)).clip(*SCALE).round(2)
         means = means.set_axis([f"{name.split()[0].lower()}_{number + 1:04}" for number in range(count)])
         data_sets.append(
-            DataSet.from_means(name, means, ranges=dict.fromkeys(attributes, SCALE), simulated=True)
+            AttributeTable.from_means(name, means, ranges=dict.fromkeys(attributes, SCALE), simulated=True)
         )
     return data_sets

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.datasets.attribute_table import DataSet, check_range
+from analysis.datasets.attribute_table import AttributeTable, check_range
 from analysis.fusion.matching import Match, complete_mapping
 from analysis.fusion.stats.missing.normal import SINGULAR
 from analysis.fusion.stats.results import Settings, Stack
@@ -19,7 +19,7 @@ MAX_ATTRIBUTES = 80
 
 
 def stack_data_sets(
-    data_sets: Sequence[DataSet], mapping: Sequence[Match] = (), settings: Settings | None = None
+    data_sets: Sequence[AttributeTable], mapping: Sequence[Match] = (), settings: Settings | None = None
 ) -> Stack:
     """A shared attribute takes the range of the first data set that has it."""
     settings = settings or Settings()
@@ -176,7 +176,7 @@ def _direction_warnings(used: list[Match]) -> list[str]:
     ]
 
 
-def _simulation_warnings(data_sets: Sequence[DataSet]) -> list[str]:
+def _simulation_warnings(data_sets: Sequence[AttributeTable]) -> list[str]:
     simulated = [data_set.name for data_set in data_sets if data_set.simulated]
     if len(simulated) in (0, len(data_sets)):
         return []

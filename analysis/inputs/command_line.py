@@ -1,4 +1,4 @@
-"""The arguments that the analyses of one table of answers share."""
+"""What the commands share: their arguments, the files that they read, and their folder of results."""
 
 from __future__ import annotations
 
@@ -15,6 +15,9 @@ from studies.stimuli.names import corrections_from
 from studies.tables import check_table_size
 from studies.tables.options import add_table_options, declared_for, paths_in
 
+if TYPE_CHECKING:
+    from analysis.fusion.matching import Match
+
 
 def answers_parser(
     analyses: _SubParsersAction[Any], name: str, about: str, *, columns: str, without: Collection[str] = ()
@@ -26,10 +29,6 @@ def answers_parser(
     parser.add_argument("--block", type=int, metavar="N", help="use only the rows whose block is N")
     add_table_options(parser, without=without)
     return parser
-
-
-if TYPE_CHECKING:
-    from analysis.fusion.matching import Match
 
 
 def read_input(path: Path) -> bytes:

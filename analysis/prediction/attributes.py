@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.attribute_table import AttributeTable
 from analysis.features.folds import related_groups
-from analysis.features.learners import Examples, fit_machine
+from analysis.features.learners import Examples, fit_learner
 from analysis.fusion.matching import Match
 from analysis.fusion.stacking import MAX_ATTRIBUTES, stack_data_sets
 from analysis.fusion.stats import results
@@ -16,7 +16,7 @@ from analysis.fusion.stats.missing.imputation import RIDGE_SHARE
 from analysis.fusion.stats.missing.normal import Patterns, expectation_maximisation, standardise
 from analysis.fusion.stats.syntax.model_text import name_key
 from analysis.prediction.evaluation import Evaluation
-from analysis.prediction.methods import single_machine
+from analysis.prediction.methods import single_svm
 from analysis.prediction.settings import Settings
 from analysis.prediction.targets import choose_folds, choose_targets, learnable_values, size_warnings
 from cogsite.common.errors import InputError
@@ -38,7 +38,7 @@ class AttributeComparison:
 
 
 def compare_attributes(
-    data_sets: Sequence[DataSet],
+    data_sets: Sequence[AttributeTable],
     target: str,
     settings: Settings,
     *,
@@ -69,7 +69,7 @@ def compare_attributes(
         members |= {f"Imputed from {other}": [own, other] for other in others}
     if others:
         members[ALL_DATA_SETS] = [own, *others]
-    method, scores, attributes = single_machine(_SPACE), {}, {}
+    method, scores, attributes = single_svm(_SPACE), {}, {}
     for label, names in members.items():
         # Dropped from every data set, so that the target can take no part in any imputation.
         table = pd.concat(stack.sources[name] for name in names).drop(columns=column)
@@ -78,8 +78,8 @@ def compare_attributes(
         for test in (folds == fold for fold in np.unique(folds)):
             completed = complete(table.loc[ratings.index], learn_from=table.drop(ratings.index[test]))
             examples = Examples({_SPACE: completed}, values, [targets[0].classify], group)
-            machine = fit_machine(method, examples.take(~test, [_SPACE]), settings.seed)
-            scores[label][test] = machine.scores(machine.distances({_SPACE: completed[test]}))
+            learner = fit_learner(method, examples.take(~test, [_SPACE]), settings.seed)
+            scores[label][test] = learner.scores(learner.distances({_SPACE: completed[test]}))
         report(len(scores) / len(members))
     evaluation = Evaluation(targets, ratings, group, folds, scores, settings.seed)
     return AttributeComparison(

@@ -202,14 +202,14 @@ def _supplied(data: bytes, images: Sequence[str], parameters: dict[str, Any]) ->
 
 
 def _train(analysis: Analysis, inputs: Files, report: Report) -> Files:
-    from analysis.datasets.attribute_table import DataSet
+    from analysis.datasets.attribute_table import AttributeTable
     from analysis.prediction.installation import installed_workspace
     from analysis.prediction.report.training_report import training_files
     from analysis.prediction.study_ceilings import study_ceilings
     from analysis.prediction.training import RatedImages, train_predictor
 
     parameters, references = analysis.parameters, json.loads(inputs[_IMAGES])
-    data_set, names = DataSet.from_bytes(inputs[_RATINGS]), [each["name"] for each in references]
+    data_set, names = AttributeTable.from_bytes(inputs[_RATINGS]), [each["name"] for each in references]
     matches = Matches(tuple(NameMatch(*row) for row in json.loads(inputs.get(_MATCHES, b"[]"))))
     ratings = data_set.frame().loc[[each["rated_as"] for each in references], parameters["targets"]]
     images = RatedImages(
@@ -262,14 +262,17 @@ def _predict(analysis: Analysis, inputs: Files, report: Report) -> Files:
 
 
 def _compare(analysis: Analysis, inputs: Files, report: Report) -> Files:
-    from analysis.datasets.attribute_table import DataSet
+    from analysis.datasets.attribute_table import AttributeTable
     from analysis.fusion.matching import Match
     from analysis.fusion.stats import results
     from analysis.fusion.stats.syntax.model_text import name_key
     from analysis.prediction.attributes import compare_attributes
     from analysis.prediction.report.attribute_report import attribute_files
 
-    parameters, data_sets = analysis.parameters, [DataSet.from_bytes(inputs[name]) for name in sorted(inputs)]
+    parameters, data_sets = (
+        analysis.parameters,
+        [AttributeTable.from_bytes(inputs[name]) for name in sorted(inputs)],
+    )
     mapping = [
         Match(data_set.name, attribute.name, attribute.name, role="left_out")
         for data_set in data_sets

@@ -26,7 +26,7 @@ _GAMMA = 0.5
 
 def build_method(name: str, settings: Settings) -> Method:
     if name in _BASELINES:
-        return single_machine(_BASELINES[name])
+        return single_svm(_BASELINES[name])
     shares = _normalised({_SPACE_OF_GROUP[group]: weight for group, weight in settings.weights.items()})
     if name == "default":
         candidates = _candidates(settings.embeddings, shares)
@@ -35,7 +35,7 @@ def build_method(name: str, settings: Settings) -> Method:
     return Method(list(shares), partial(late_fusion if name == "late_fusion" else kernel_sum, shares))
 
 
-def single_machine(space: str) -> Method:
+def single_svm(space: str) -> Method:
     return Method([space], partial(kernel_sum, {space: 1}))
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.features.describing import Describer, Features
 from analysis.features.embeddings import Embedding
-from analysis.features.learners import Machine, sources_of
+from analysis.features.learners import FittedLearner, sources_of
 from analysis.features.pictures import Picture, UnreadableImage
 from analysis.prediction.calibration import Calibration
 from analysis.prediction.methods import SUPPLIED
@@ -34,7 +34,7 @@ class Predictor:
     method: str
     targets: list[Target]
     calibrations: list[Calibration]
-    machine: Machine
+    learner: FittedLearner
     embeddings: list[Embedding]
     supplied_columns: list[str]
     novelty_limits: list[float]
@@ -75,7 +75,7 @@ class Predictor:
     def _describe(
         self, describer: Describer, batch: list[Picture], skip: Callable[[UnreadableImage], None] | None
     ) -> tuple[list[Picture], Features]:
-        sources = sources_of([space.name for space in self.machine.spaces])
+        sources = sources_of([space.name for space in self.learner.spaces])
         while batch:
             try:
                 return batch, describer.describe(batch, sources)
@@ -87,8 +87,8 @@ class Predictor:
         return [], {}
 
     def _rows(self, pictures: list[Picture], features: Features) -> pd.DataFrame:
-        distances = self.machine.distances(features)
-        scores = self.machine.scores(distances).T
+        distances = self.learner.distances(features)
+        scores = self.learner.scores(distances).T
         estimates = [each.estimates(own) for each, own in zip(self.calibrations, scores, strict=True)]
         cells = [
             [picture.name for picture in pictures],

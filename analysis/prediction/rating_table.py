@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 from PIL import Image
 
-from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.attribute_table import AttributeTable
 from analysis.datasets.reading import data_set_of
 from analysis.features.pictures import Picture
 from analysis.inputs.readings import FILE, Reading
@@ -86,7 +86,7 @@ def read_rated_images(
 
 def read_grouped_data_set(
     data: bytes, *, name: str, group: str | None, declared: Declarations
-) -> tuple[DataSet, dict[str, str]]:
+) -> tuple[AttributeTable, dict[str, str]]:
     """The data set without its grouping column, and that column's labels by image."""
     table = read(data, name=name, wanted=RATINGS, declared=declared)
     usual = (header for key in _GROUP_COLUMNS for header in table.written if header_key(header) == key)

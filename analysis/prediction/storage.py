@@ -10,7 +10,7 @@ from safetensors.numpy import load, save
 
 from analysis.features.embeddings import Embedding
 from analysis.features.kernels import Expansion
-from analysis.features.learners import Machine
+from analysis.features.learners import FittedLearner
 from analysis.features.spaces import Space
 from analysis.prediction.calibration import calibration_kind
 from analysis.prediction.predictor import Predictor
@@ -25,10 +25,10 @@ _PLAIN_FIELDS = ("method", "supplied_columns", "novelty_limits", "training_diges
 
 def save_predictor(predictor: Predictor) -> bytes:
     arrays: dict[str, np.ndarray] = {}
-    for space in predictor.machine.spaces:
+    for space in predictor.learner.spaces:
         arrays |= {f"spaces/{space.name}/{part}": getattr(space, part) for part in _SPACE_ARRAYS}
         arrays |= {f"spaces/{space.name}/state/{part}": array for part, array in space.state.items()}
-    for number, expansion in enumerate(predictor.machine.expansions):
+    for number, expansion in enumerate(predictor.learner.expansions):
         arrays[f"coefficients/{number}"] = np.array(list(expansion.terms.values()))
     description = {
         "format": FORMAT,
@@ -36,10 +36,10 @@ def save_predictor(predictor: Predictor) -> bytes:
         "targets": list(map(asdict, predictor.targets)),
         "calibrations": list(map(asdict, predictor.calibrations)),
         "embeddings": list(map(asdict, predictor.embeddings)),
-        "spaces": {space.name: list(space.state) for space in predictor.machine.spaces},
+        "spaces": {space.name: list(space.state) for space in predictor.learner.spaces},
         "expansions": [
             {"intercept": each.intercept, "terms": list(each.terms), "choices": each.choices}
-            for each in predictor.machine.expansions
+            for each in predictor.learner.expansions
         ],
     }
     arrays["description"] = np.frombuffer(json.dumps(description, allow_nan=False).encode(), np.uint8)
@@ -81,7 +81,7 @@ def _predictor(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Pr
             calibration_kind(target.classify)(**fields)
             for target, fields in zip(targets, description["calibrations"], strict=True)
         ],
-        machine=Machine(spaces, expansions),
+        learner=FittedLearner(spaces, expansions),
         embeddings=[Embedding(**embedding) for embedding in description["embeddings"]],
         **{name: description[name] for name in _PLAIN_FIELDS},
     )

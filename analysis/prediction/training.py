@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.features.folds import related_groups
-from analysis.features.learners import Examples, fit_machine, held_out_scores, sources_of
+from analysis.features.learners import Examples, fit_learner, held_out_scores, sources_of
 from analysis.features.pictures import Picture
 from analysis.inputs.readings import Reading
 from analysis.prediction.calibration import calibration_kind
@@ -92,7 +92,7 @@ def train_predictor(
     scores = {
         name: held_out_scores(each, examples, folds, settings.seed, advance) for name, each in methods.items()
     }
-    machine = fit_machine(methods[settings.method], examples, settings.seed)
+    learner = fit_learner(methods[settings.method], examples, settings.seed)
     calibrations = [
         calibration_kind(target.classify).fit(own[~np.isnan(truth)], truth[~np.isnan(truth)])
         for target, own, truth in zip(targets, scores[settings.method].T, values.T, strict=True)
@@ -101,10 +101,10 @@ def train_predictor(
         method=settings.method,
         targets=targets,
         calibrations=calibrations,
-        machine=machine,
+        learner=learner,
         embeddings=embeddings if settings.method == "default" else [],
         supplied_columns=images.supplied.columns if images.supplied and settings.method == SUPPLIED else [],
-        novelty_limits=novelty_limits(machine.distances(), groups),
+        novelty_limits=novelty_limits(learner.distances(), groups),
         training_digests=digests,
         simulated=images.simulated,
     )

@@ -9,7 +9,7 @@ import msgspec
 
 from studies.exports.answers import Selection
 from studies.exports.table import Table
-from studies.participation import marked_visits as test_visits
+from studies.participation.marked_visits import marked
 
 FILE = "test_visits.csv"
 COLUMNS = {
@@ -28,7 +28,7 @@ class MarkedVisit(msgspec.Struct):
 def marked_visits(selection: Selection) -> list[MarkedVisit]:
     if selection.simulated:
         return []
-    marks = test_visits.marked(selection.study).values_list("participant__code", "reason", "at")
+    marks = marked(selection.study).values_list("participant__code", "reason", "at")
     return [MarkedVisit(*mark) for mark in marks]
 
 

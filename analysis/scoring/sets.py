@@ -1,4 +1,4 @@
-"""The images to score, each with its set and condition."""
+"""The images to score, each with its set and condition, and how to read them from a folder of sets."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -8,7 +8,7 @@ from benchmarks.site import installation
 # isort: split
 from django.contrib.auth.models import User
 
-from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.attribute_table import AttributeTable
 from analysis.datasets.storage import save_dataset
 from analysis.fusion.jobs import FUSE, start_model
 from analysis.fusion.plan import Plan
@@ -68,7 +68,7 @@ def build(owner: User, scale: int) -> Rows:
         draft,
         scale,
         REHEARSED,
-        **{"pass": signed_tokens.sign(draft, signed_tokens.Pass(Participant.Kind.SIMULATED))},
+        **{"pass": signed_tokens.sign(draft, signed_tokens.RehearsalToken(Participant.Kind.SIMULATED))},
     )
     for number in range(10 * scale):
         design.create_study(project=project, name=f"Pilot {number}", by="")
@@ -90,11 +90,11 @@ def _fuse(project: Project, scale: int) -> tuple[Analysis, Dataset]:
     """A model of two tables, and a third with the rated images."""
     _, tables, text = random_fusion(0, scale)
     data_sets = [
-        DataSet.from_means(name, table.round(3).add_prefix(name, axis="index"))
+        AttributeTable.from_means(name, table.round(3).add_prefix(name, axis="index"))
         for name, table in zip("ab", tables, strict=True)
     ]
     for each in data_sets:
         save_dataset(project, each)
-    rated = DataSet.from_means("rated", data_sets[0].frame()[: min(RATED_IMAGES * scale, MAX_IMAGES)])
+    rated = AttributeTable.from_means("rated", data_sets[0].frame()[: min(RATED_IMAGES * scale, MAX_IMAGES)])
     fused = start_model(FUSE, Plan(data_sets, model=text), project=project, title="Fused", step="written")
     return fused, save_dataset(project, rated)

@@ -1,4 +1,4 @@
-"""Queries that every visit makes. The ORM takes five times as long to write their SQL as to run it."""
+"""Queries that the ORM makes slow: those that every visit repeats, and counts of related rows."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -24,7 +24,8 @@ class _Argument(Expression):
 class Prepared(Generic[Row]):
     """Decorates a function that filters one model's whole rows by its arguments, which are numbers or text.
 
-    The function runs once, on stand-ins for them.
+    The function runs once, on stand-ins for them: the ORM takes five times as long to write such a
+    query as to run it.
     """
 
     def __init__(self, build: Callable[..., QuerySet[Row]]) -> None:

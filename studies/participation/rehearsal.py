@@ -83,7 +83,7 @@ def take_part(client: "Client", study: Study, browser_key: str, person: Simulate
             raise InputError("The study changed while it was being simulated. Simulate it again.")
         return reply.json()
 
-    signed = signed_tokens.sign(study, signed_tokens.Pass(Participant.Kind.SIMULATED))
+    signed = signed_tokens.sign(study, signed_tokens.RehearsalToken(Participant.Kind.SIMULATED))
     enrolment = {"browser_key": browser_key, "parameters": {"pass": signed}, "consented": True}
     token = call("post", reverse("participant-enrol", args=[study.link_key]), enrolment)["token"]
     # The API hides conditions, so someone who is to prefer one has to look them up.

@@ -10,7 +10,7 @@ from django.contrib.auth.models import User
 from django.contrib.contenttypes.models import ContentType
 from django.urls import resolve, reverse
 
-from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.attribute_table import AttributeTable
 from analysis.datasets.storage import save_dataset
 from analysis.fusion.jobs import FUSE, start_model
 from analysis.fusion.plan import Plan
@@ -36,7 +36,7 @@ def fused(busy_project):
     for name in "pq":
         values = rng.normal(size=(60, 1)) + rng.normal(size=(60, 4)) / 2
         table = pd.DataFrame(values, columns=[f"{name}1", f"{name}2", f"{name}3", "shared"])
-        tables.append(DataSet.from_means(name, table.add_prefix(name, axis="index")))
+        tables.append(AttributeTable.from_means(name, table.add_prefix(name, axis="index")))
         save_dataset(busy_project, tables[-1])
     plan = Plan(tables, model="f =~ p1 + p2 + p3\ng =~ q1 + q2 + q3\nshared ~ f + g")
     model = start_model(FUSE, plan, project=busy_project, title="Fused", step="")

@@ -1,4 +1,4 @@
-"""What the perception figures share: a drawing of any width, labels, and the colours of data sets."""
+"""What the fusion figures share: a drawing of any width, labels, and the colours of data sets."""
 
 import re
 from collections.abc import Iterator

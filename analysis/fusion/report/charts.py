@@ -1,4 +1,4 @@
-"""The figures of a perception report, other than the path diagram."""
+"""The figures of a fusion report, other than the path diagram."""
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ WIDTH = 5.0
 MAX_SCREE_POINTS = 15
 
 
-def perception_charts(results: Results) -> dict[str, Chart]:
+def fusion_charts(results: Results) -> dict[str, Chart]:
     stack, charts = results.stack, {}
     if results.attempt and results.fitted:
         charts["path_diagram"] = path_diagram(results.attempt, results.fitted, stack)

@@ -1,4 +1,4 @@
-"""What the perception report says, as text for its template."""
+"""What the fusion report says, as text for its template."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -32,7 +32,7 @@ _VERDICTS = {
 }
 
 
-def perception_page(
+def fusion_page(
     results: Results,
     charts: Mapping[str, Chart],
     *,

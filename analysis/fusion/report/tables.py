@@ -1,4 +1,4 @@
-"""The tables of the perception report, as text."""
+"""The tables of the fusion report, as text."""
 
 from collections.abc import Callable, Iterator, Mapping
 from math import isnan

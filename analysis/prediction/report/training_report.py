@@ -90,6 +90,6 @@ def _galleries(
 
 
 def _choices(training: Training) -> pd.DataFrame:
-    pairs = zip(training.predictor.targets, training.predictor.machine.expansions, strict=True)
+    pairs = zip(training.predictor.targets, training.predictor.learner.expansions, strict=True)
     rows = [(target.name, *choice) for target, expansion in pairs for choice in expansion.choices.items()]
     return pd.DataFrame(rows, columns=["target", "choice", "value"])

@@ -24,8 +24,8 @@ def orders(size: int) -> tuple[tuple[int, ...], ...]:
 def choose_orders(size: int, counts: Sequence[Sequence[int]], rng: random.Random) -> list[int]:
     """One of `orders(size)` for each of a participant's sets, given how often each set has had each order.
 
-    The participant gets whole Latin squares and part of one more, so no condition stands at one position
-    more than once more often than at another. Among such plans this is the one that evens out the sets most.
+    The participant gets whole Latin squares and part of one more, so a condition's counts at the
+    positions differ by at most one. Among such plans this is the one that evens out the sets most.
     """
     rows = len(orders(size))
     noise = np.random.default_rng(rng.getrandbits(64)).random((len(counts), rows))

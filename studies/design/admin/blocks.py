@@ -8,6 +8,7 @@ from studies.admin.base import edit_page, page
 from studies.blocks import TYPES
 from studies.blocks.image_task import ImageTask
 from studies.design.admin.studies import StudyAdmin
+from studies.design.editing import BLOCK_COLUMNS
 from studies.models import Study
 from studies.projects.access import Role
 
@@ -40,7 +41,7 @@ def edit_block(self: StudyAdmin, request: HttpRequest, study: Study, key: int) -
         type_.form_for(block),
         lambda **values: design.change_block(block, values, by=str(request.user)),
         study,
-        initial=type_.settings(block) | {name: getattr(block, name) for name in design.BLOCK_COLUMNS},
+        initial=type_.settings(block) | {name: getattr(block, name) for name in BLOCK_COLUMNS},
         choices=type_.choices(study.project),
         template="admin/studies/block.html",
         item=block,

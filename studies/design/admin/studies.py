@@ -111,7 +111,7 @@ class StudyAdmin(ProjectScopedAdmin[Study]):
     def preview(self, request: HttpRequest, study: Study, position: int) -> HttpResponse:
         if problems := design.problems(study):
             raise InputError(" ".join(problems))
-        signed = signed_tokens.sign(study, signed_tokens.Pass(Participant.Kind.PREVIEW, position))
+        signed = signed_tokens.sign(study, signed_tokens.RehearsalToken(Participant.Kind.PREVIEW, position))
         return redirect(f"{study.entry_path}?{urlencode({'pass': signed})}")
 
     @edit_page("simulate/")

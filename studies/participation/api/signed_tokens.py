@@ -1,4 +1,4 @@
-"""Signed passes for previews and simulated participants, and tickets for those whose link was verified."""
+"""Signed tokens for previews and simulated participants, and tickets for those whose link was verified."""
 
 import secrets
 from dataclasses import astuple, dataclass, field
@@ -13,20 +13,20 @@ LIFETIME = timedelta(days=7)
 
 
 @dataclass(frozen=True)
-class Pass:
+class RehearsalToken:
     kind: str
     first_position: int = 0
-    # Each pass starts afresh, so that one browser can preview any number of times.
+    # Each token starts afresh, so that one browser can preview any number of times.
     nonce: str = field(default_factory=lambda: secrets.token_hex(4))
 
 
-def sign(study: Study, pass_: Pass) -> str:
-    return signing.dumps(astuple(pass_), salt=study.link_key)
+def sign(study: Study, rehearsal: RehearsalToken) -> str:
+    return signing.dumps(astuple(rehearsal), salt=study.link_key)
 
 
-def check(study: Study, signed: str) -> Pass:
+def check(study: Study, signed: str) -> RehearsalToken:
     try:
-        return Pass(*signing.loads(signed, salt=study.link_key, max_age=LIFETIME))
+        return RehearsalToken(*signing.loads(signed, salt=study.link_key, max_age=LIFETIME))
     except signing.BadSignature:
         raise Refused("bad_link") from None
 

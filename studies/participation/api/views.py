@@ -71,10 +71,10 @@ def enrolment(request: HttpRequest, message: messages.Enrolment, link_key: str) 
     first_position = 0
     try:
         if "pass" in parameters:
-            pass_ = signed_tokens.check(study, parameters["pass"])
+            rehearsal = signed_tokens.check(study, parameters["pass"])
             identity, first_position = (
-                Identity(pass_.kind, Participant.ANONYMOUS, message.browser_key),
-                pass_.first_position,
+                Identity(rehearsal.kind, Participant.ANONYMOUS, message.browser_key),
+                rehearsal.first_position,
             )
         else:
             if too_many_from(request):

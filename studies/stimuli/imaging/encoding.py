@@ -1,4 +1,4 @@
-"""Encoders for sRGB images. They write pixels only, whatever metadata the image carries."""
+"""Shrink and encode sRGB images. Encoders write pixels only, whatever metadata the image carries."""
 
 from io import BytesIO
 

@@ -5,7 +5,7 @@ import numpy as np
 import openpyxl
 import pytest
 
-from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.attribute_table import AttributeTable
 from analysis.datasets.reading import read_data_set
 from cogsite.common.errors import InputError
 
@@ -109,8 +109,8 @@ def test_a_declared_range_is_enforced():
 
 def test_a_data_set_survives_storage_and_cannot_be_changed():
     means = {"neat": {"x": 0.1 + 0.2, "y": 5}, "sharp": {"y": 2}}
-    made = DataSet.from_means("study", means, ranges={"neat": (0, 7)}, simulated=True)
-    stored = DataSet.from_bytes(made.to_bytes())
+    made = AttributeTable.from_means("study", means, ranges={"neat": (0, 7)}, simulated=True)
+    stored = AttributeTable.from_bytes(made.to_bytes())
     assert stored.preview() == made.preview() == json.loads(json.dumps(made.preview()))
     assert (stored.preview(1)["values"], stored.simulated) == ([[0.1 + 0.2, None]], True)
     with pytest.raises(ValueError, match="read-only"):

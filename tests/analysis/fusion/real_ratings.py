@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.attribute_table import AttributeTable
 from analysis.datasets.reading import read_data_set
 from analysis.fusion.matching import Match
 from analysis.fusion.stats.syntax.model_text import attributes_as_written
@@ -38,7 +38,9 @@ def ratings(name):
 def halves(table, hidden, rng):
     first = rng.permutation(len(table)) < len(table) / 2
     parts = zip(("first half", "second half"), (first, ~first), hidden, strict=True)
-    return [DataSet.from_means(name, table[rows].drop(columns=columns)) for name, rows, columns in parts]
+    return [
+        AttributeTable.from_means(name, table[rows].drop(columns=columns)) for name, rows, columns in parts
+    ]
 
 
 def aadb_halves(seed, kept=None):
@@ -66,4 +68,6 @@ def survey_of_faces(results, attributes, kind, images, rng):
     )
     if "random" in kind:
         rated = rated.apply(lambda column: rng.permutation(column.to_numpy()))
-    return DataSet.from_means("survey", rated.add_prefix("new " * kind.startswith("new"), axis="index"))
+    return AttributeTable.from_means(
+        "survey", rated.add_prefix("new " * kind.startswith("new"), axis="index")
+    )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.attribute_table import AttributeTable
 from analysis.fusion.analyse import fuse
 from analysis.fusion.comparison import compare
 from analysis.fusion.stats.missing.imputation import impute
@@ -77,7 +77,9 @@ def test_a_variance_that_is_negative_in_fiml_alone_is_fixed_there_alone():
 
 def test_a_bridge_that_spoils_fiml_leaves_the_pooled_estimates():
     bridge = survey("new images", 12, np.random.default_rng(0)).eval("b2 = a2 + 0.2 * b2")
-    data_sets = [DataSet.from_means(str(number), table) for number, table in enumerate([*UNLINKED, bridge])]
+    data_sets = [
+        AttributeTable.from_means(str(number), table) for number, table in enumerate([*UNLINKED, bridge])
+    ]
     files = fuse(data_sets, model=MODEL, title="", settings=Settings(imputations=5))
     summary = json.loads(files["summary.json"])
     assert (summary["status"], len(summary["paths"]), summary["fit"]["verdict"]) == ("ok", 2, "unavailable")
@@ -104,7 +106,7 @@ def test_missing_indices_are_said_to_be_missing_everywhere():
         "second": SECOND,
         "survey": survey("known images", 12, np.random.default_rng(2)),
     }
-    data_sets = [DataSet.from_means(name, table) for name, table in tables.items()]
+    data_sets = [AttributeTable.from_means(name, table) for name, table in tables.items()]
     before, files = (
         fuse(some, model=MODEL, title="", settings=Settings(imputations=3))
         for some in (data_sets[:2], data_sets)

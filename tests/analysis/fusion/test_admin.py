@@ -7,7 +7,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
-from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.attribute_table import AttributeTable
 from analysis.datasets.storage import save_dataset
 from analysis.fusion.jobs import SEM, plan_of, start_model
 from analysis.fusion.model_editing import paper_template
@@ -39,7 +39,7 @@ def add(project, name, without=(), change=lambda table: table):
     rng = np.random.default_rng(list(name.encode()))
     table = (4 + 0.7 * POPULATION.sample(300, [each for each in ALL if each not in without], rng)).clip(1, 7)
     table = change(table.add_prefix(name, axis="index"))
-    return save_dataset(project, DataSet.from_means(name, table).with_scale(1, 7))
+    return save_dataset(project, AttributeTable.from_means(name, table).with_scale(1, 7))
 
 
 class Matching:
@@ -167,7 +167,7 @@ def test_one_data_set_is_explored_then_modelled_and_two_models_compared(admin, p
 def test_a_negative_variance_gets_no_diagram_until_the_labelled_refit(admin, project):
     correlation = [[1, 0.8, 0.7], [0.8, 1, 0.4], [0.7, 0.4, 1]]
     values = np.random.default_rng(0).multivariate_normal(np.zeros(3), correlation, 300)
-    dataset = save_dataset(project, DataSet.from_means("A", pd.DataFrame(values, columns=list("abc"))))
+    dataset = save_dataset(project, AttributeTable.from_means("A", pd.DataFrame(values, columns=list("abc"))))
     failed = Matching(admin, admin_url(project, "new_model"), [dataset]).fit(
         method="written", model="f =~ a + b + c"
     )
@@ -216,7 +216,9 @@ def test_a_bridging_study_is_created_and_its_results_link_the_factors(admin, pro
 
 def test_roles_hold_and_models_of_other_projects_are_out_of_reach(admin, researcher, project):
     other = create_project(name="Other", owner=researcher)
-    plan = Plan([DataSet.from_means("A", POPULATION.sample(200, ALL, np.random.default_rng(0)))], model=MODEL)
+    plan = Plan(
+        [AttributeTable.from_means("A", POPULATION.sample(200, ALL, np.random.default_rng(0)))], model=MODEL
+    )
     mine, foreign = (start_model(SEM, plan, project=each, title="T", step="") for each in (project, other))
     run_jobs()
     assert admin.get(admin_url(mine, "compare_models"), {"with": foreign.pk}).status_code == 404

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.attribute_table import AttributeTable
 from analysis.datasets.reading import read_data_set
 from analysis.fusion.analyse import fuse
 from analysis.fusion.command import add_parsers
@@ -137,7 +137,7 @@ def test_a_mistyped_model_still_delivers_the_rest_with_the_same_imputations(fuse
 
 def test_the_proposal_finds_the_factors_and_gives_a_reason_for_each_drop():
     noise = np.random.default_rng(0).standard_normal(len(DATA_SETS[0].values))
-    noisy = DataSet.from_means("noisy", DATA_SETS[0].frame().assign(noise=noise))
+    noisy = AttributeTable.from_means("noisy", DATA_SETS[0].frame().assign(noise=noise))
     summary = summary_of([noisy, DATA_SETS[1]], factors=7, outcome="Interesting")
     assert sorted(map(sorted, summary["factors"].values())) == sorted(map(sorted, PAPER_FACTORS.values()))
     (outcome,) = {path["lhs"] for path in summary["paths"]}
@@ -169,7 +169,7 @@ def test_a_proposal_from_one_data_set_says_why_it_lacks_a_factor_that_all_the_im
 
 def test_nothing_is_proposed_for_noise():
     noise = pd.DataFrame(np.random.default_rng(0).standard_normal((2000, 6)), columns=list("abcdef"))
-    assert summary_of([DataSet.from_means("noise", noise)])["status"] == "no_proposal"
+    assert summary_of([AttributeTable.from_means("noise", noise)])["status"] == "no_proposal"
 
 
 def test_poor_fit_is_called_poor_and_models_can_be_compared():
@@ -185,7 +185,7 @@ def test_a_short_survey_fuses_back_in_and_the_change_is_shown(fused):
     before = json.loads(fused["summary.json"])
     asked = [question["attribute"] for question in before["survey"]["questions"]]
     rated = pd.concat(data_set.frame() for data_set in simulated_data_sets(1, (150, 150)))[asked]
-    survey = DataSet.from_means("survey", rated.add_prefix("new_", axis="index"))
+    survey = AttributeTable.from_means("survey", rated.add_prefix("new_", axis="index"))
     change = compare(before, summary_of([*DATA_SETS, survey], before["model"]))
     assert (change["added"]["data_sets"], change["images"], change["same_values"]) == (
         ["survey"],
@@ -197,14 +197,14 @@ def test_a_short_survey_fuses_back_in_and_the_change_is_shown(fused):
 
 def test_a_scale_left_unreversed_shows_as_disagreement():
     frame = DATA_SETS[1].frame()
-    wrong = DataSet.from_means("wrong", frame.assign(attractive=8 - frame["attractive"]))
+    wrong = AttributeTable.from_means("wrong", frame.assign(attractive=8 - frame["attractive"]))
     pairs = results_of([DATA_SETS[0], wrong], SMALL_MODEL).agreement.query("disagree")
     assert len(pairs)
     assert ((pairs["attribute"] == "attractive") | (pairs["other"] == "attractive")).all()
 
 
 def test_a_copied_column_is_named():
-    copied = DataSet.from_means("a", DATA_SETS[0].frame().eval("twin = 2 * sharp"))
+    copied = AttributeTable.from_means("a", DATA_SETS[0].frame().eval("twin = 2 * sharp"))
     with pytest.raises(InputError, match="“sharp” and “twin”"):
         results_of([copied, replace(DATA_SETS[1], name="b")], SMALL_MODEL)
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from django.apps import apps
 
-from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.attribute_table import AttributeTable
 from analysis.datasets.storage import save_dataset
 from analysis.fusion.jobs import SEM, plan_of, start_model
 from analysis.fusion.matching import Match
@@ -24,7 +24,7 @@ SMALL = "calm =~ peaceful + quiet + still\n"
 
 
 def small_model(project, dataset, mapping=(), model=SMALL):
-    table = DataSet.from_bytes(files.read(dataset.file))
+    table = AttributeTable.from_bytes(files.read(dataset.file))
     start_model(SEM, Plan([table], list(mapping), model), project=project, title="Small", step="")
     return newest()
 
@@ -40,7 +40,7 @@ def survey_of(admin, model, attribute, **typed):
     study = Study.objects.get()
     (asked,) = study.blocks.get(kind="rating").settings["attributes"]
     means = {asked["key"]: {f"new{number}.jpg": 2 + number / 1000 for number in range(12)}}
-    results = save_dataset(model.project, DataSet.from_means("S", means).with_scale(1, 7), study=study)
+    results = save_dataset(model.project, AttributeTable.from_means("S", means).with_scale(1, 7), study=study)
     return asked, results
 
 
@@ -113,8 +113,8 @@ def test_an_earlier_model_that_mixed_both_directions_says_so(admin, project):
 
 
 def test_a_table_without_a_range_is_surveyed_on_the_scale_that_it_seems_to_have(admin, project):
-    table = DataSet.from_bytes(files.read(add(project, "A").file)).frame() * 14 + 0.5
-    model = small_model(project, save_dataset(project, DataSet.from_means("Wide", table)))
+    table = AttributeTable.from_bytes(files.read(add(project, "A").file)).frame() * 14 + 0.5
+    model = small_model(project, save_dataset(project, AttributeTable.from_means("Wide", table)))
     asked, _ = survey_of(admin, model, "quiet")
     assert (asked["minimum"], asked["maximum"], asked["format"]) == (0, 100, "slider")
 
@@ -136,11 +136,11 @@ def test_a_corrected_table_takes_the_old_ones_place_and_matching(admin, project,
 
 
 def test_image_names_are_matched_shown_and_changed(admin, project):
-    table = DataSet.from_bytes(files.read(add(project, "A").file)).frame()[:100]
+    table = AttributeTable.from_bytes(files.read(add(project, "A").file)).frame()[:100]
     first = table[ALL[:6]].set_axis([f"x/face{number}.jpg" for number in range(100)])
     names = [f"Face{number}" if number < 90 else f"y/face{number}.jpg" for number in range(100)]
     pair = [
-        save_dataset(project, DataSet.from_means(name, part))
+        save_dataset(project, AttributeTable.from_means(name, part))
         for name, part in (("One", first), ("Two", table[ALL[4:]].set_axis(names)))
     ]
     page = Matching(admin, admin_url(project, "new_model"), pair)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.attribute_table import AttributeTable
 from analysis.fusion.analyse import analyse_sem, fuse
 from analysis.fusion.comparison import compare
 from analysis.fusion.model_editing import check_model
@@ -67,7 +67,10 @@ def test_an_indirect_effect_is_pooled_by_rubins_rules():
 @pytest.mark.parametrize("case", ["factor_means", "effects_coding"])
 def test_equalities_hold_in_the_pool_and_in_every_file(case):
     table = TABLES["gaps"].add_prefix("image", axis="index")
-    parts = [DataSet.from_means("one", table[:80].drop(columns="a3")), DataSet.from_means("two", table[80:])]
+    parts = [
+        AttributeTable.from_means("one", table[:80].drop(columns="a3")),
+        AttributeTable.from_means("two", table[80:]),
+    ]
     files = fuse(parts, model=MODELS[case], title="", settings=Settings(imputations=3))
     for name in ("parameters.csv", "fiml_parameters.csv"):
         estimates = pd.read_csv(io.BytesIO(files[name])).groupby("label")["est"]
@@ -78,7 +81,7 @@ def test_equalities_hold_in_the_pool_and_in_every_file(case):
 
 def test_definitions_reach_the_files_and_the_report_even_if_one_has_no_value():
     text = f"model <- '{MODELS['mediation']}; size := abs(-ab); none := sqrt(-ab); fixed := 2'"
-    files = analyse_sem(DataSet.from_means("table", TABLES["complete"]), model=text, title="")
+    files = analyse_sem(AttributeTable.from_means("table", TABLES["complete"]), model=text, title="")
     rows = pd.read_csv(io.BytesIO(files["parameters.csv"]), index_col="lhs").query("op == ':='")
     assert list(rows.index) == ["ab", "total", "share", "size", "none", "fixed"]
     numbers = rows[["est", "se", "ci_low", "ci_high", "std_all", "std_se"]]

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.attribute_table import AttributeTable
 from analysis.fusion.matching import Match, complete_mapping, mapping_table, read_mapping, suggest_matches
 from analysis.fusion.stacking import stack_data_sets
 from analysis.fusion.stats.results import Settings
@@ -13,7 +13,7 @@ RATINGS = np.linspace(2, 6, 12)
 
 
 def data_set(name, prefix=None, **columns):
-    return DataSet.from_means(name, pd.DataFrame(columns, [f"{prefix or name}{n}" for n in range(12)]))
+    return AttributeTable.from_means(name, pd.DataFrame(columns, [f"{prefix or name}{n}" for n in range(12)]))
 
 
 def test_suggests_spellings_synonyms_and_opposites():

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.attribute_table import AttributeTable
 from analysis.datasets.storage import save_dataset
 from studies.models import Study
 from tests.analysis.fusion.real_ratings import ratings
@@ -16,7 +16,7 @@ from tests.support.shared_data import needs_data
 
 
 def saved(project, name, table):
-    return save_dataset(project, DataSet.from_means(name, table))
+    return save_dataset(project, AttributeTable.from_means(name, table))
 
 
 def with_added(admin, analysis, dataset):

@@ -6,7 +6,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.urls import reverse
 
-from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.attribute_table import AttributeTable
 from analysis.datasets.storage import save_dataset
 from analysis.models import Analysis
 from analysis.results.jobs import run_again
@@ -39,7 +39,7 @@ def collect(project, name, pictures):
 @pytest.fixture
 def dataset(project, scenes):
     return save_dataset(
-        project, DataSet.from_means("Scenes", scenes[1].rename(lambda name: name.removesuffix(".png")))
+        project, AttributeTable.from_means("Scenes", scenes[1].rename(lambda name: name.removesuffix(".png")))
     )
 
 
@@ -110,7 +110,7 @@ def test_the_form_says_what_is_wrong_before_any_job_starts(admin, project, datas
 
 def test_compares_observed_with_imputed_attributes(admin, project, dataset, new_scenes):
     more = new_scenes[1].rename(columns={"light": "calm"})
-    other = save_dataset(project, DataSet.from_means("More", more, simulated=True))
+    other = save_dataset(project, AttributeTable.from_means("More", more, simulated=True))
     analysis = finished(
         admin.post(
             admin_url(dataset, "from_attributes"), {"target": "light", "others": [other.pk], "seed": 0}
@@ -125,7 +125,7 @@ def test_compares_observed_with_imputed_attributes(admin, project, dataset, new_
     ("simulated", "word", "wrong_word"), [(True, "Simulated", "Human"), (False, "Human", "Simulated")]
 )
 def test_ratings_are_called_human_only_if_they_are(admin, project, scenes, simulated, word, wrong_word):
-    dataset = save_dataset(project, DataSet.from_means("Scenes", scenes[1], simulated=simulated))
+    dataset = save_dataset(project, AttributeTable.from_means("Scenes", scenes[1], simulated=simulated))
     trained = finished(admin.post(admin_url(dataset, "train"), form(collect(project, "Rated", scenes[0]))))
     figure, page = (files.read(trained.results[name]).decode() for name in ("scatter_1.svg", "report.html"))
     assert f"{word} rating: light" in figure

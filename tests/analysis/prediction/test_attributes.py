@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.attribute_table import AttributeTable
 from analysis.prediction.attributes import compare_attributes, complete
 from analysis.prediction.ceilings import noise_ceilings
 from analysis.prediction.path_weights import path_weights
@@ -26,7 +26,8 @@ def table(name, columns, seed):
 
 def compared(tables):
     data_sets = [
-        DataSet.from_means(name, each, ranges=dict.fromkeys(each, (-9, 9))) for name, each in tables.items()
+        AttributeTable.from_means(name, each, ranges=dict.fromkeys(each, (-9, 9)))
+        for name, each in tables.items()
     ]
     return compare_attributes(data_sets, "y", Settings())
 

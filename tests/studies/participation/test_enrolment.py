@@ -7,7 +7,9 @@ from tests.support.builders import Visitor, admin_url, exported, make_sets, open
 
 
 def preview_of(study, position=0):
-    return Visitor(study, **{"pass": signed_tokens.sign(study, signed_tokens.Pass("preview", position))})
+    return Visitor(
+        study, **{"pass": signed_tokens.sign(study, signed_tokens.RehearsalToken("preview", position))}
+    )
 
 
 def test_nothing_is_stored_before_consent(study):
@@ -54,7 +56,7 @@ def test_previews_repeat_from_any_block_and_count_for_nothing(triples):
 
 
 def test_a_pass_for_another_study_does_not_enrol_anyone(study, triples):
-    signed = signed_tokens.sign(open_study(triples), signed_tokens.Pass("preview"))
+    signed = signed_tokens.sign(open_study(triples), signed_tokens.RehearsalToken("preview"))
     assert Visitor(study, **{"pass": signed}).enrol().refused == "bad_link"
 
 

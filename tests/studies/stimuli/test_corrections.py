@@ -83,7 +83,7 @@ def test_rehearsals_go_with_the_image_and_test_visits_keep_their_answers(admin, 
     start_simulation(study=study, participants=1, by="")
     run_jobs()
     Visitor(
-        study, **{"pass": signed_tokens.sign(study, signed_tokens.Pass(Participant.Kind.PREVIEW))}
+        study, **{"pass": signed_tokens.sign(study, signed_tokens.RehearsalToken(Participant.Kind.PREVIEW))}
     ).enrol()
     mark = marked_visits.mark(Visitor(study).complete().row, reason="Mine", by="")
     assert set(study.participants.values_list("kind", flat=True)) == {"simulated", "preview", "test"}

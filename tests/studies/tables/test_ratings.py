@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis.datasets.attribute_table import DataSet
+from analysis.datasets.attribute_table import AttributeTable
 from analysis.datasets.reading import read_data_set
 from analysis.ratings.tables.reading import read_ratings
 from cogsite.common.errors import InputError
@@ -332,7 +332,7 @@ def test_the_account_tells_what_was_used_and_left_out():
 def test_a_data_set_from_before_accounts_opens():
     stored = b'{"name":"t","images":["a"],"values":[[1.0]],"simulated":false,"notes":[],"attributes":'
     stored += b'[{"name":"x","low":1.0,"high":1.0,"declared":false,"rated":1}]}'
-    assert DataSet.from_bytes(stored).account is None
+    assert AttributeTable.from_bytes(stored).account is None
 
 
 @pytest.mark.parametrize(
