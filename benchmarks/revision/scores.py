@@ -2,7 +2,7 @@
 
     python -m benchmarks.revision.scores [--out DIR]
 
-Needs resmem. Prints the tables of docs/figures.md. Steps that are finished in DIR are not repeated.
+Needs resmem. Steps that are finished in DIR are not repeated.
 """
 
 import argparse
