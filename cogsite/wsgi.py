@@ -10,6 +10,8 @@ os.environ["DJANGO_SETTINGS_MODULE"] = "cogsite.settings"
 IMPORTED_ON_USE = (
     "cogsite.urls",
     "cogsite.jobs.broker",
+    "cogsite.jobs.sqlite_broker",
+    "sqlalchemy.dialects.sqlite",
     "analysis.fusion.admin.matching",
     "analysis.datasets.reading",
     "analysis.prediction.path_weights",

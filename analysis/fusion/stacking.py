@@ -157,7 +157,7 @@ def _rescaled(ratings: pd.Series, own: tuple[float, float], shared: tuple[float,
 
 
 def _merging_warnings(images: pd.Index) -> list[str]:
-    merged = list(images[images.duplicated()].unique())
+    merged = images[images.duplicated()].unique().tolist()
     return [
         f"The data sets share {counted(len(merged), 'image name')} ({name_some(merged, 2)}). Each is one "
         "row, with the mean of any attribute rated twice. If these are different pictures, part them "

@@ -60,18 +60,19 @@ def start_training(
     rows = collection.kept_stimuli.values_list("pk", "set_id", "parent_id", *_REFERENCED, named=True)
     stimuli = {stimulus.name: stimulus for stimulus in rows}
     corrections, tables = image_names or {}, [features.name] if features else []
+    rated_names = ratings.index.tolist()
     matches = match_names(
-        ratings.index, stimuli, corrections_for(dataset.name, corrections, tables=tables, main=True)
+        rated_names, stimuli, corrections_for(dataset.name, corrections, tables=tables, main=True)
     )
     found = {name: stimuli[image] for name, image in matches.found.items()}
     if not found:
         raise InputError(
             f"No image in “{collection}” is named like those in the data set, such as "
-            f"{name_some(list(ratings.index[:2]))}. Choose the collection that was rated, or join the names "
+            f"{name_some(rated_names[:2])}. Choose the collection that was rated, or join the names "
             "under “Image names”."
         )
     notes = []
-    if lost := [name for name in ratings.index if name not in found]:
+    if lost := [name for name in rated_names if name not in found]:
         notes.append(
             f"Left out: {counted(len(lost), 'rated image')} with no single match in “{collection}” "
             f"({name_some(lost, 3)})."

@@ -22,7 +22,8 @@ def match_names(
     """Which of `images` each name means. With `shared`, several spellings may mean the same one."""
     own, known = list(dict.fromkeys(names)), {image: image for image in images}
     by_hand = _by_hand({"": own}, corrections or {})[""]
-    return Matches(tuple(_match("", own, known, by_hand, shared=shared)))
+    rows = _match("", own, known, by_hand, shared=shared)
+    return Matches(tuple(rows.get(name) or NameMatch("", name, "", NO_MATCH) for name in own))
 
 
 def join_names(
@@ -44,9 +45,9 @@ def join_names(
         open_names = [
             name for name in names if name in own or (not separate and (not exact or name in known))
         ]
-        matched = _match(table, open_names, known, own) if known else []
-        rows += [row for row in matched if row.how != NO_MATCH]
-        found = {row.name: row.same_as for row in matched}
+        matched = _match(table, open_names, known, own) if known else {}
+        rows += matched.values()
+        found = {name: row.same_as for name, row in matched.items()}
         joined[table] = [
             found.get(name) or (qualified(table, name) if separate or name in known else name)
             for name in names
@@ -99,9 +100,9 @@ def _match(
     by_hand: Mapping[str, str],
     *,
     shared: bool = False,
-) -> list[NameMatch]:
-    """`known` leads from each spelling met so far to its image."""
-    sought = {name: by_hand.get(name, name) for name in names if by_hand.get(name, name)}
+) -> dict[str, NameMatch]:
+    """All but the names that are like none. `known` leads from each spelling met so far to its image."""
+    sought = {name: spelling for name in names if (spelling := by_hand.get(name, name))}
     stems = {name: bare(spelling) for name, spelling in sought.items() if spelling not in known}
     near = _by_stem(known, set(stems.values()))
     index = SpellingIndex(spelling for spellings in near.values() for spelling in spellings)
@@ -114,15 +115,15 @@ def _match(
     doubts: dict[str, list[str]] = {}
     for name, spelling in sought.items():
         if name not in stems:
-            distance, images = 0, [known[spelling]]
+            distance, closest = 0, [spelling]
         elif stems[name] in near:
             distance, closest = index.closest(spelling)
-            images = list(dict.fromkeys(known[each] for each in closest))
         else:
             continue
+        images = list(dict.fromkeys(map(known.__getitem__, closest)))
         # 1.jpg may have been joined with a/1.jpg already, and then b/1.jpg cannot join them.
         if len(images) == 1 and (
-            not distance or all(alike(spelling, each) for each in spellings_of[images[0]])
+            not distance or all(each in closest or alike(spelling, each) for each in spellings_of[images[0]])
         ):
             claims[images[0]].append((-1 if name in by_hand else distance, name))
         elif images:
@@ -134,7 +135,11 @@ def _match(
         doubts |= {name: [image] for _, name in rivals if name not in winners}
     # Such as cat.png beside cat.jpg, where that has no other match.
     taken = set(found.values())
-    spare = {stem: [known[each] for each in near[stem] if known[each] not in taken] for stem in near}
+    spare = {
+        stem: free
+        for stem, spellings in near.items()
+        if (free := [known[each] for each in spellings if known[each] not in taken])
+    }
 
     def row(name: str) -> NameMatch:
         if name in found:
@@ -145,12 +150,14 @@ def _match(
         if name in by_hand:
             fault = "could be several images. Give its whole name" if name in doubts else "is not there"
             raise InputError(f"“{name}” is matched with “{by_hand[name]}”, which {fault}.")
-        candidates = (doubts.get(name) or spare.get(stems[name], []))[:_CANDIDATES]
-        return NameMatch(
-            table, name, "", DOUBTFUL if candidates else NO_MATCH, tuple(dict.fromkeys(candidates))
-        )
+        candidates = (doubts.get(name) or spare[stems[name]])[:_CANDIDATES]
+        return NameMatch(table, name, "", DOUBTFUL, tuple(dict.fromkeys(candidates)))
 
-    return [row(name) for name in names]
+    return {
+        name: row(name)
+        for name in names
+        if name in found or name in doubts or name in by_hand or name not in sought or stems[name] in spare
+    }
 
 
 def _by_stem(spellings: Iterable[str], stems: Collection[str]) -> dict[str, list[str]]:

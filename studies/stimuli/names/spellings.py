@@ -14,10 +14,11 @@ _EXTENSIONS = {
     **dict.fromkeys(("tif", "tiff"), "tif"),
     **dict.fromkeys(("heic", "heif"), "heic"),
 }
-_WORD_BREAKS = str.maketrans(" -", "__")
 
 # A file's name without its extension, and then its folders from the innermost.
 Steps = tuple[str, ...]
+# Names with their extensions.
+_Entries = dict[Steps, list[tuple[str, str]]]
 
 
 class Spelling(NamedTuple):
@@ -29,7 +30,7 @@ class Spelling(NamedTuple):
         """pathlib would take several times as long, which shows with 20,000 files."""
         *folders, file = (_fold(name) if folded else clean_cell(name)).replace("\\", "/").split("/")
         stem, extension = _split(file)
-        steps = (stem, *(folder for folder in reversed(folders) if folder not in ("", ".")))
+        steps = (stem, *(each for each in reversed(folders) if each not in ("", "."))) if folders else (stem,)
         return cls(steps, _EXTENSIONS[extension] if folded and extension else extension)
 
     def takes(self, extension: str) -> bool:
@@ -51,26 +52,31 @@ class SpellingIndex:
     """Hundreds of sets each have an original.png, so a file's name alone would leave a long search."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._whole: dict[tuple[bool, Steps], list[tuple[str, str]]] = defaultdict(list)
-        self._endings: dict[tuple[bool, Steps], list[tuple[str, str]]] = defaultdict(list)
-        for name in names:
-            for folded in (False, True):
+        self._names = list(names)
+        self._built: dict[bool, tuple[_Entries, _Entries]] = {}
+
+    def _entries(self, folded: bool) -> tuple[_Entries, _Entries]:
+        """By whole path, and by each shorter ending. Most tables never need the folded ones."""
+        if folded not in self._built:
+            whole, endings = self._built[folded] = defaultdict(list), defaultdict(list)
+            for name in self._names:
                 steps, extension = Spelling.of(name, folded=folded)
-                self._whole[folded, steps].append((name, extension))
+                whole[steps].append((name, extension))
                 for length in range(1, len(steps)):
-                    self._endings[folded, steps[:length]].append((name, extension))
+                    endings[steps[:length]].append((name, extension))
+        return self._built[folded]
 
     def closest(self, name: str) -> tuple[int, list[str]]:
         """The names that are most like this one, and their distance from it, from 1 to 4."""
         ways = ((False, False), (False, True), (True, False), (True, True))
         for distance, (other_folders, folded) in enumerate(ways, start=1):
             spelling = Spelling.of(name, folded=folded)
-            steps = spelling.steps
+            steps, (whole, endings) = spelling.steps, self._entries(folded)
             if other_folders:
-                shorter = (self._whole.get((folded, steps[:length]), []) for length in range(1, len(steps)))
-                entries = sum(shorter, self._endings.get((folded, steps), []))
+                shorter = (whole.get(steps[:length], []) for length in range(1, len(steps)))
+                entries = sum(shorter, endings.get(steps, []))
             else:
-                entries = self._whole.get((folded, steps), [])
+                entries = whole.get(steps, [])
             if found := [other for other, extension in entries if spelling.takes(extension)]:
                 return distance, found
         return len(ways), []
@@ -78,9 +84,9 @@ class SpellingIndex:
 
 def _fold(name: str) -> str:
     name = clean_cell(name)
-    return (
-        (name if name.isascii() else unicodedata.normalize("NFKC", name)).casefold().translate(_WORD_BREAKS)
-    )
+    if not name.isascii():
+        name = unicodedata.normalize("NFKC", name)
+    return name.casefold().replace(" ", "_").replace("-", "_")
 
 
 def _split(file: str) -> tuple[str, str]:
