@@ -19,11 +19,13 @@ def compare(before: Summary, after: Summary) -> dict[str, Any]:
         ("data_sets", [[data_set["name"] for data_set in side["data_sets"]] for side in (before, after)]),
         ("attributes", [before["attributes"], after["attributes"]]),
         ("factors", [list(before["factors"]), list(after["factors"])]),
-        ("model_lines", [_model_lines(before), _model_lines(after)]),
         ("unlinked", [[sorted(pair["factors"]) for pair in side["unlinked"]] for side in (before, after)]),
     ):
         added[key] = [name for name in names[1] if name not in names[0]]
         removed[key] = [name for name in names[0] if name not in names[1]]
+    old, new = _model_lines(before), _model_lines(after)
+    added["model_lines"] = [line for key, line in new.items() if key not in old]
+    removed["model_lines"] = [line for key, line in old.items() if key not in new]
     fits = [side["fit"] or {} for side in (before, after)]
     return {
         "simulated": before["simulated"] or after["simulated"],
@@ -76,9 +78,17 @@ def _index(value: float | None) -> str:
     return "unavailable" if value is None else f"{value:.3f}"
 
 
-def _model_lines(summary: Summary) -> list[str]:
+def _model_lines(summary: Summary) -> dict[tuple[str, ...], str]:
     lines = (" ".join(line.split()) for line in (summary["model"] or "").splitlines())
-    return [line for line in lines if line and not line.startswith("#")]
+    return {_in_any_order(line): line for line in lines if line and not line.startswith("#")}
+
+
+def _in_any_order(line: str) -> tuple[str, ...]:
+    """The order of a line's terms means nothing, except that a factor's first attribute sets its scale."""
+    left, _, right = line.replace(" ", "").rpartition("~")
+    terms = right.split("+")
+    fixed = 1 if left.endswith("=") else 0
+    return left, *terms[:fixed], *sorted(terms[fixed:])
 
 
 def _defined(summary: Summary) -> list[Summary]:

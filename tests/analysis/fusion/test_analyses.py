@@ -181,6 +181,16 @@ def test_poor_fit_is_called_poor_and_models_can_be_compared():
     assert len(one["loadings"]) == 6
 
 
+def test_a_line_in_another_order_is_no_change_unless_another_attribute_sets_the_scale():
+    before = summary_of(DATA_SETS[:1], SMALL_MODEL)
+    for line, changed in (
+        ("Artistic =~ Sharp + attractive + high_quality", False),
+        ("Artistic =~ attractive + Sharp + high_quality", True),
+    ):
+        change = compare(before, summary_of(DATA_SETS[:1], f"{line}\nexciting~strange+Artistic"))
+        assert len(change["added"]["model_lines"]) == len(change["removed"]["model_lines"]) == changed
+
+
 def test_a_short_survey_fuses_back_in_and_the_change_is_shown(fused):
     before = json.loads(fused["summary.json"])
     asked = [question["attribute"] for question in before["survey"]["questions"]]
