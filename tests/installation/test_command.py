@@ -47,6 +47,14 @@ def test_the_web_process_loads_no_heavy_library(site):
     assert site.run("shell", "--no-imports", "-c", script).stdout == "set()\n"
 
 
+@pytest.mark.parametrize("arguments", [["--help"], ["analyse", "--help"]])
+def test_help_loads_no_heavy_library(tmp_path, arguments):
+    result = Installation(tmp_path, PYTHONPROFILEIMPORTTIME="1").run(*arguments)
+    loaded = {line.rpartition("|")[2].strip() for line in result.stderr.splitlines()}
+    assert result.returncode == 0 and "cogsite.cli" in loaded
+    assert not loaded & {"pandas", "torch", "scipy", "matplotlib"}
+
+
 def test_the_demo_runs_from_a_wheel_outside_the_checkout_with_safe_defaults(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", tmp_path]
     subprocess.run(build, cwd=Path(__file__).parents[2], check=True, capture_output=True)
