@@ -13,7 +13,7 @@ from analysis.ratings import analyse_ratings
 from studies.planning import plan_cost, plan_ranking
 import studies.quality.consensus
 
-ratings = "".join(f"{rater},{image}.jpg,{image + rater % 2}\\n" for rater in range(4) for image in range(1, 5))
+ratings = "".join(f"{rater},{image}.jpg,{image + rater % 2}\\n" for rater in range(4) for image in range(4))
 for analyse, table in (
     (analyse_rankings, "first,second\\na,b\\n"),
     (analyse_ratings, "participant,image,rating\\n" + ratings),
