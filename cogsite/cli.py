@@ -4,7 +4,7 @@ import os
 import sys
 from importlib.metadata import version
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 
 USAGE = """\
 usage: cogsite COMMAND [options]

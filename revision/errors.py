@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from revision.engine.recipe import RevisionError
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from PIL import Image
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from revision import maps
 from revision.engine.conditions import ORIGINAL
 from revision.revising import ENCODING_THREADS, Made, mean_of_thumbnails, revise_files

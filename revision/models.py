@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import Q, QuerySet
 from django.urls import reverse
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from cogsite.jobs.models import Job
 from revision.engine.recipe import BACKBONE_NAMES, Recipe, RevisionError, changes_in
 from revision.engine.results import Measures

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 from numpy.typing import NDArray
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from revision import maps
 from revision.engine.conditions import checked_conditions
 from revision.engine.recipe import Recipe, make_recipe

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from revision.engine.recipe import Recipe, RevisionError
 from revision.engine.results import Revised
 from revision.errors import as_input_errors

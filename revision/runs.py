@@ -11,9 +11,9 @@ from typing import Any
 from django.db import connection, transaction
 from PIL import Image
 
-from cogsite.common.errors import InputError
 from cogsite.common.locking import LONGEST_PAUSE_S
 from cogsite.common.naming import first_free
+from cogsite.errors import InputError
 from cogsite.jobs.attempts import Attempt, failing_on_error
 from cogsite.jobs.queues import REVISION, JobKind
 from revision.engine.conditions import DEFAULT_CONDITIONS, ORIGINAL

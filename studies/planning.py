@@ -9,7 +9,7 @@ import math
 from bisect import bisect_left
 from dataclasses import dataclass, replace
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 
 MAX_PARTICIPANTS = 100_000
 MAX_SETS = 100_000

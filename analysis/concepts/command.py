@@ -12,7 +12,7 @@ from PIL import Image
 from tqdm import tqdm
 
 from analysis.concepts.images import Group, check_group_size, network_view
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from revision.engine.concepts.settings import (
     DEFAULT_REGIONS,
     LAYERS,

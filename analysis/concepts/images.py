@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from PIL import Image
 
-from cogsite.common.errors import InputError
 from cogsite.common.wording import name_some
+from cogsite.errors import InputError
 from revision.engine.concepts.settings import INPUT_PX
 from studies.stimuli.imaging.encoding import encode_png, shrink
 

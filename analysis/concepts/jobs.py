@@ -10,7 +10,7 @@ from PIL import Image
 from analysis.concepts.images import Group, check_group_size, network_view
 from analysis.models import Analysis
 from analysis.results.jobs import AnalysisKind, Files
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from cogsite.jobs.queues import REVISION
 from revision.engine.concepts.settings import MarginalSettings
 from studies.models import Collection, Stimulus

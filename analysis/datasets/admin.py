@@ -17,7 +17,7 @@ from analysis.fusion.jobs import models_of
 from analysis.models import Dataset
 from analysis.results.admin.base import ResultAdmin
 from analysis.results.sources import Standings, sources_of, standing_of
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.admin import panels
 from studies.admin.base import action, edit_page, page
 from studies.admin.table_field import PostedTable, TableField
@@ -135,7 +135,7 @@ class DatasetAdmin(ResultAdmin[Dataset]):
 
 def _as_csv(dataset: Dataset) -> tuple[str, bytes]:
     """The file's name and content."""
-    from analysis.reports.result_files import csv_bytes
+    from analysis.reports.csv_files import csv_bytes
 
     table = storage.table_of(dataset).frame().reset_index(names="image", allow_duplicates=True)
     standing = standing_of(dataset)

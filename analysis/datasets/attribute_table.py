@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.fusion.stats.syntax.model_text import name_key
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from analysis.fusion.stats.syntax.model_text import name_key
 from analysis.inputs import responses
 from analysis.ratings.tables.layouts import ATTRIBUTES, LONG
 from analysis.ratings.tables.reading import UNANSWERED, UNDECIDED, RatingTable, read_ratings
-from cogsite.common.errors import InputError
 from cogsite.common.wording import counted, name_some
+from cogsite.errors import InputError
 from studies.tables import Declarations, Refusal, how
 from studies.tables.doubts import ROW_NUMBERS
 from studies.tables.programs import ROW_NAMES

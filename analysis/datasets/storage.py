@@ -12,8 +12,8 @@ from msgspec import structs
 from analysis.models import Dataset
 from analysis.results.locking import lock_owners
 from analysis.results.sources import Source, Standings, people_of, sources_of, to_stored
-from cogsite.common.errors import InputError
 from cogsite.common.naming import first_free
+from cogsite.errors import InputError
 from studies.blocks.rating import RATING
 from studies.exports.answers import Selection
 from studies.models import Block, Project, Study

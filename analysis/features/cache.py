@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 
 # The largest training, 10,000 images with every baseline, takes about 2.6 GB.
 MAX_CACHE_BYTES = 4_000_000_000

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from revision.engine.networks.hub import file_digest, hub_file
 from revision.errors import as_input_errors
 

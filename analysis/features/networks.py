@@ -10,7 +10,7 @@ import transformers
 from PIL import Image
 from safetensors import SafetensorError
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from revision.engine.networks.devices import choose_device, running_on
 from revision.errors import as_input_errors
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.stimuli.imaging.decoding import decode
 
 

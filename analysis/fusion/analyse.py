@@ -27,8 +27,8 @@ from analysis.fusion.stacking import stack_data_sets
 from analysis.fusion.stats.results import Results, Settings
 from analysis.fusion.stats.syntax.model_text import ModelError, attributes_as_written, name_key
 from analysis.fusion.steps import Progress, run_efa, run_fusion, run_sem
+from analysis.reports.csv_files import csv_bytes
 from analysis.reports.figures import font_warnings
-from analysis.reports.result_files import csv_bytes
 from studies.stimuli.names import MATCHES_FILE
 
 DEFAULTS = Settings()

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from analysis.inputs.command_line import map_from, read_input
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.stimuli.names import add_matches_option, corrections_from
 from studies.tables.options import add_table_options, declared_for
 

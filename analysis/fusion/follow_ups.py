@@ -11,8 +11,8 @@ from django.utils.text import slugify
 
 from analysis.fusion.stats.syntax.model_text import name_key
 from analysis.models import Analysis, FollowUp
-from cogsite.common.errors import InputError
 from cogsite.common.naming import first_free
+from cogsite.errors import InputError
 from studies import design
 from studies.models import Attribute, Collection, Project, Study
 from studies.models.attributes import MAX_POINTS

@@ -13,7 +13,7 @@ from analysis.datasets.storage import current_dataset, table_of
 from analysis.models import Analysis, Dataset
 from analysis.results.jobs import AnalysisKind, Files
 from analysis.results.sources import sources_of, to_stored
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.models import Project
 from studies.storage import files
 

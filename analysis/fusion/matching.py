@@ -12,8 +12,8 @@ import pandas as pd
 from analysis.datasets.attribute_table import AttributeTable
 from analysis.fusion.stats.syntax.model_text import NAME, name_key
 from analysis.inputs import responses
-from cogsite.common.errors import InputError
 from cogsite.common.wording import name_some
+from cogsite.errors import InputError
 from studies.tables import Declarations, Role, Wanted
 from studies.tables.numbers import to_numbers
 from studies.tables.reading import read

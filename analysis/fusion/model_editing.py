@@ -10,7 +10,7 @@ from analysis.fusion.stats.sem.estimation import check_identified
 from analysis.fusion.stats.sem.structure import Structure
 from analysis.fusion.stats.syntax.model import Model
 from analysis.fusion.stats.syntax.model_text import ModelError, name_key, parse_model, write_model
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 
 PAPER_OUTCOME = "liking"
 PAPER_FACTORS = {

@@ -10,8 +10,8 @@ from analysis.fusion.matching import Match, complete_mapping
 from analysis.fusion.stats.missing.normal import SINGULAR
 from analysis.fusion.stats.results import Settings, Stack
 from analysis.fusion.stats.syntax.model_text import name_key
-from cogsite.common.errors import InputError
 from cogsite.common.wording import counted, flag, name_some
+from cogsite.errors import InputError
 from studies.stimuli.names import join_names
 
 MIN_IMAGES = 10

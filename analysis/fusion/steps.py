@@ -23,8 +23,8 @@ from analysis.fusion.stats.results import (
 )
 from analysis.fusion.stats.sem.fitting import Attempt, attempt_model
 from analysis.fusion.stats.syntax.model_text import ModelError, name_key, rename_factors
-from cogsite.common.errors import InputError
 from cogsite.common.wording import counted
+from cogsite.errors import InputError
 
 HELD_OUT_SHARE = 0.25
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from analysis.inputs.readings import corrections_for
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.stimuli.names import corrections_from
 from studies.tables import check_table_size
 from studies.tables.options import add_table_options, declared_for, paths_in

@@ -11,8 +11,8 @@ import pandas as pd
 
 from analysis.stats.clustering import Clusters, Ints
 from analysis.stats.trials import EMPTY, Trials
-from cogsite.common.errors import InputError
 from cogsite.common.wording import counted, listed, name_some
+from cogsite.errors import InputError
 
 RANK_COLUMNS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth")
 SHOWN_COLUMNS = tuple(f"shown_{position + 1}" for position in range(len(RANK_COLUMNS)))

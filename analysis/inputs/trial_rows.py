@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.inputs import responses
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.tables.table import Table
 
 _OTHER_BLOCK = "in another block"

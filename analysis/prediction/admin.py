@@ -23,7 +23,7 @@ from analysis.prediction.settings import (
 )
 from analysis.results.admin.reports import AnalysisAdmin
 from analysis.results.sources import Standings
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.admin import panels
 from studies.admin.base import edit_page
 from studies.admin.table_field import PostedTable, TableField

@@ -19,8 +19,8 @@ from analysis.prediction.evaluation import Evaluation
 from analysis.prediction.methods import single_svm
 from analysis.prediction.settings import Settings
 from analysis.prediction.targets import choose_folds, choose_targets, learnable_values, size_warnings
-from cogsite.common.errors import InputError
 from cogsite.common.wording import name_some
+from cogsite.errors import InputError
 from studies.stimuli.names import Matches
 
 OBSERVED, ALL_DATA_SETS = "Observed only", "Imputed from all"

@@ -10,8 +10,8 @@ from analysis.inputs.readings import Reading
 from analysis.ratings.stats.designs import Design, select_ratings
 from analysis.ratings.stats.estimates import reliability_of_means
 from analysis.ratings.tables.reading import UNNAMED_ATTRIBUTE, read_ratings
-from cogsite.common.errors import InputError
 from cogsite.common.wording import name_some
+from cogsite.errors import InputError
 from studies.stimuli.names import Corrections, match_names
 from studies.tables import Declarations
 

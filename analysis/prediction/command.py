@@ -28,9 +28,9 @@ from analysis.prediction.supplied import SuppliedFeatures
 from analysis.prediction.training import train_predictor
 from analysis.prediction.workspace import Workspace
 from analysis.scoring.thresholds import read_thresholds
-from cogsite.common.errors import InputError
 from cogsite.common.formula_escaping import guard_cell
 from cogsite.common.wording import counted
+from cogsite.errors import InputError
 from studies.stimuli.names import corrections_from
 from studies.tables.options import declared_for
 

@@ -17,8 +17,8 @@ from analysis.models import Analysis, Dataset
 from analysis.prediction.settings import PREDICTOR_FILE, Settings
 from analysis.results.jobs import AnalysisKind, Files
 from analysis.results.sources import Result, inherited
-from cogsite.common.errors import InputError
 from cogsite.common.wording import counted, name_some
+from cogsite.errors import InputError
 from cogsite.jobs.queues import REVISION
 from studies.models import Collection, Project, Stimulus
 from studies.stimuli.names import Corrections, Matches, NameMatch, match_names

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from analysis.inputs.readings import Reading
 from analysis.inputs.responses import refuse_rows
 from analysis.prediction.settings import PAPER_FACTORS, PAPER_WEIGHTS
-from cogsite.common.errors import InputError
 from cogsite.common.wording import name_some
+from cogsite.errors import InputError
 from studies.tables import Declarations, Role, Wanted, how
 from studies.tables.numbers import to_numbers
 from studies.tables.reading import read

@@ -17,8 +17,8 @@ from analysis.prediction.novelty import is_unlike
 from analysis.prediction.supplied import SuppliedFeatures
 from analysis.prediction.targets import Target
 from analysis.prediction.workspace import Workspace
-from cogsite.common.errors import InputError
 from cogsite.common.wording import flag
+from cogsite.errors import InputError
 
 LABEL = "model prediction"
 _BATCH = 64

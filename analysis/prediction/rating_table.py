@@ -15,8 +15,8 @@ from analysis.inputs.trial_rows import choose_trials, reasons_left_out
 from analysis.prediction.training import RatedImages
 from analysis.ratings.tables.layouts import RATINGS
 from analysis.ratings.tables.reading import read_ratings
-from cogsite.common.errors import InputError
 from cogsite.common.wording import counted, flag, name_some
+from cogsite.errors import InputError
 from studies.stimuli.imaging.formats import ALLOWED_FORMATS
 from studies.stimuli.names import Corrections, Matches, match_names
 from studies.stimuli.names.matches import PARTED

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from analysis.features.embeddings import DEFAULT_EMBEDDINGS
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 
 METHODS = {
     "default": "Embeddings and paper’s features",

@@ -15,7 +15,7 @@ from analysis.features.spaces import Space
 from analysis.prediction.calibration import calibration_kind
 from analysis.prediction.predictor import Predictor
 from analysis.prediction.targets import Target
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 
 # Raise this when the layout changes, and keep reading the earlier ones.
 FORMAT = 1

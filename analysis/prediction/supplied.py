@@ -6,8 +6,8 @@ import numpy as np
 
 from analysis.features.pictures import Picture
 from analysis.inputs.readings import FILE, Reading
-from cogsite.common.errors import InputError
 from cogsite.common.wording import flag, name_some
+from cogsite.errors import InputError
 from studies.stimuli.names import Corrections, match_names
 from studies.tables import Declarations, Role, Wanted, clean_header
 from studies.tables.doubts import numeric_columns

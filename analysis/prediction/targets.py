@@ -8,8 +8,8 @@ import pandas as pd
 
 from analysis.features.folds import assign_folds
 from analysis.prediction.settings import Settings
-from cogsite.common.errors import InputError
 from cogsite.common.wording import counted, name_some
+from cogsite.errors import InputError
 
 MIN_IMAGES, MAX_IMAGES = 10, 10_000
 MIN_GROUPS = 5

@@ -26,8 +26,8 @@ from analysis.prediction.targets import (
     size_warnings,
 )
 from analysis.prediction.workspace import Workspace
-from cogsite.common.errors import InputError
 from cogsite.common.wording import flag
+from cogsite.errors import InputError
 
 _DESCRIBING_SHARE = 0.7
 

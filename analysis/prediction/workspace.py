@@ -7,7 +7,7 @@ from pathlib import Path
 from analysis.features.cache import FeatureCache
 from analysis.features.describing import Describer
 from analysis.features.embeddings import Embedding, find_embedding
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from analysis.ratings.tables.reading import read_ratings
 from analysis.reports.exclusions import Exclusions, side_by_side, with_exclusions
 from analysis.reports.figures import font_warnings
 from analysis.reports.result_files import result_files
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.tables import Declarations, clean_cell, header_key
 
 DEFAULT_TARGET = 0.8

@@ -9,7 +9,7 @@ from django.db import transaction
 
 from analysis.models import Analysis
 from analysis.results.locking import lock_owners
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from cogsite.jobs.attempts import Attempt, Superseded
 from cogsite.jobs.queues import GENERAL, JobKind
 from studies import design

@@ -1,6 +1,6 @@
 """The order of locks: a project, then its study, and only then reports, data sets and jobs."""
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies import design
 from studies.models import Project, Study
 

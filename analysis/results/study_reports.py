@@ -15,7 +15,7 @@ from analysis.results.jobs import AnalysisKind, Files
 from analysis.results.locking import lock_owners
 from analysis.results.marked_visits import marked_visits
 from analysis.results.sources import Source, people_of, sources_of, to_stored, with_status
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import requeue
 from studies.blocks import TYPES

@@ -12,7 +12,7 @@ from analysis.prediction.jobs import predictors_of
 from analysis.scoring.collections import set_members
 from analysis.scoring.jobs import SCORING, start_scoring
 from analysis.scoring.plugins import RESMEM, RESMEM_LICENCE, installed_scorers
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from revision.engine.conditions import ORIGINAL
 from studies.admin import panels
 from studies.admin.base import edit_page

@@ -12,7 +12,7 @@ from tqdm import tqdm
 from analysis.inputs.command_line import how_to_read, read_input
 from analysis.scoring.plugins import RESMEM_LICENCE
 from analysis.scoring.thresholds import read_thresholds
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from revision.engine.conditions import ORIGINAL
 from revision.installation import add_device_option
 from studies.stimuli.names import add_matches_option

@@ -9,8 +9,8 @@ from analysis.inputs.readings import FILE, Reading
 from analysis.inputs.responses import TRUE_OR_FALSE, read_choices
 from analysis.scoring.measures import Measure
 from analysis.scoring.sets import SetImage
-from cogsite.common.errors import InputError
 from cogsite.common.wording import counted, flag, name_some
+from cogsite.errors import InputError
 from studies.stimuli.names import Corrections, Matches, match_names
 from studies.stimuli.names.spellings import alike
 from studies.tables import Account, Declarations, Role, Wanted, clean_header, header_key

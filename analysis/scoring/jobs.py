@@ -16,8 +16,8 @@ from analysis.scoring.collections import set_images, set_members
 from analysis.scoring.plugins import RESMEM, RESMEM_MEASURE, find_scorer
 from analysis.scoring.sets import SetImage, ordered_conditions
 from analysis.scoring.thresholds import read_thresholds
-from cogsite.common.errors import InputError
 from cogsite.common.wording import counted
+from cogsite.errors import InputError
 from cogsite.jobs.queues import REVISION
 from studies.models import Collection, Stimulus
 from studies.stimuli.collection_zip import file_names

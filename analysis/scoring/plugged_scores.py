@@ -12,8 +12,8 @@ from analysis.prediction.workspace import Workspace
 from analysis.scoring.measures import Measure
 from analysis.scoring.plugins import Scorer
 from analysis.scoring.sets import SetImage
-from cogsite.common.errors import InputError
 from cogsite.common.wording import counted
+from cogsite.errors import InputError
 from revision.errors import as_input_errors
 
 # Few, because the images are held at their full size.

@@ -7,8 +7,8 @@ from importlib.util import find_spec
 
 from PIL import Image
 
-from cogsite.common.errors import InputError
 from cogsite.common.wording import name_some
+from cogsite.errors import InputError
 
 GROUP = "cogsite.scorers"
 RESMEM = EntryPoint("resmem", "analysis.scoring.memorability:load", GROUP)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from analysis.features.pictures import Picture
-from cogsite.common.errors import InputError
 from cogsite.common.wording import flag, name_some
+from cogsite.errors import InputError
 from revision import maps
 from revision.engine.conditions import CONDITIONS, ORIGINAL
 from studies.stimuli.imaging.formats import IMAGE_SUFFIXES

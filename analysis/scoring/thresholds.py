@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterable
 
-from cogsite.common.errors import InputError
 from cogsite.common.wording import flag
+from cogsite.errors import InputError
 
 
 def read_thresholds(texts: Iterable[str]) -> dict[str, float]:

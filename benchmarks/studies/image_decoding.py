@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 from skimage.data import coffee
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.stimuli.imaging.archives import unpack
 from studies.stimuli.imaging.decoding import decode
 from studies.stimuli.imaging.encoding import encode_display

@@ -16,7 +16,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from cogsite.api.tokens import BearerToken
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.copying.json_input import checked, parse_json
 from studies.models import Project
 from studies.projects.access import Role, projects_of

@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from cogsite.api.base import Children, Detail
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies import design
 from studies.blocks import TYPES
 from studies.blocks.base import BlockType

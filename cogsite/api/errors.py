@@ -5,7 +5,7 @@ from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:

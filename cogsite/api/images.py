@@ -13,7 +13,7 @@ from rest_framework.response import Response
 
 from cogsite.api.base import FILE, Children, Detail, ProjectRoute
 from cogsite.api.jobs import JobSerializer
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.copying.json_input import Strict
 from studies.models import Collection, Project, Stimulus, StimulusSet, Upload
 from studies.stimuli import corrections

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from cogsite.api.base import Children, Detail
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.copying.json_input import Strict
 from studies.models import Study, TestMark
 from studies.participation import marked_visits

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from cogsite.api.base import Children, Detail
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from revision.engine.conditions import CONDITIONS, DEFAULT_CONDITIONS
 from revision.engine.recipe import SETTINGS, make_recipe
 from revision.errors import as_input_errors

@@ -25,8 +25,8 @@ from tqdm import tqdm
 
 from cogsite.backups import layout
 from cogsite.backups.layout import Manifest
-from cogsite.common.errors import InputError
 from cogsite.environment import data_folder
+from cogsite.errors import InputError
 from cogsite.jobs import presence
 from studies.storage import files
 

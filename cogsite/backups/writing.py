@@ -20,8 +20,8 @@ from tqdm import tqdm
 
 from cogsite.backups import layout
 from cogsite.backups.layout import Manifest
-from cogsite.common.errors import InputError
 from cogsite.environment.flushing import flush_to_disk
+from cogsite.errors import InputError
 from studies.storage import files
 
 MAX_SNAPSHOTS = 10

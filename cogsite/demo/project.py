@@ -13,8 +13,8 @@ from analysis.fusion.jobs import FUSE, models_of, start_model
 from analysis.models import Analysis
 from analysis.results.downloads import Handout
 from analysis.results.study_reports import start_study_reports
-from cogsite.common.errors import InputError
 from cogsite.demo import samples
+from cogsite.errors import InputError
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import progress_of, retry
 from revision.runs import start_run

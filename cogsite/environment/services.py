@@ -7,8 +7,8 @@ from urllib.parse import SplitResult, urlsplit
 
 import environ
 
-from cogsite.common.errors import InputError
 from cogsite.environment.flushing import SQLITE_PRAGMAS
+from cogsite.errors import InputError
 
 SQLITE_TRANSPORT = "cogsite.jobs.sqlite_broker:Transport"
 CONNECT_SECONDS = 5

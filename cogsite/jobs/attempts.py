@@ -14,8 +14,8 @@ from django.db import Error, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from cogsite.common.errors import InputError
 from cogsite.common.locking import met_a_lock
+from cogsite.errors import InputError
 from cogsite.jobs.models import Job
 from cogsite.jobs.waking import announce
 

@@ -11,8 +11,8 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from cogsite.common.errors import InputError
 from cogsite.environment.flushing import flush_to_disk
+from cogsite.errors import InputError
 from cogsite.models import Installation
 from studies.storage import files
 

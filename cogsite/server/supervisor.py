@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from django.conf import settings
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from cogsite.jobs import presence
 from cogsite.jobs.queues import GENERAL, REVISION
 from cogsite.server import startup

@@ -16,7 +16,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import URLPattern, path
 from django.views.decorators.http import require_http_methods
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.models import Project
 from studies.projects.access import Role, projects_of
 from studies.storage.deletion import delete_with_files

@@ -12,7 +12,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.admin.base import ShowFormAgain
 from studies.models import HeldTable, Project
 from studies.storage import files, held_tables

@@ -6,7 +6,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.blocks import TYPES
 from studies.copying.json_input import Strict, checked, parse_json
 from studies.models import Collection, Example, Stimulus, StimulusSet, Study

@@ -6,7 +6,7 @@ from django.core.files.base import File
 from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from cogsite.jobs.attempts import Attempt
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import JobKind, chore

@@ -9,7 +9,7 @@ from django import forms
 from django.db.models import QuerySet
 from rest_framework import serializers
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 
 MAX_DEPTH = 20
 MAX_REPORTED_ERRORS = 5

@@ -9,7 +9,7 @@ from django.core.files.storage import default_storage
 from django.db.models import Q
 from django.http import StreamingHttpResponse
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies import design
 from studies.blocks import TYPES
 from studies.copying import description

@@ -8,8 +8,8 @@ from typing import Any, BinaryIO
 from django import forms
 from django.db import transaction
 
-from cogsite.common.errors import InputError
 from cogsite.common.locking import in_batches
+from cogsite.errors import InputError
 from studies import design
 from studies.copying.block_settings import cleaned_settings
 from studies.copying.description import FILE_NAME, FOREIGN, IMAGE_FIELDS, damaged, images_in, read_description

@@ -7,8 +7,8 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils.text import slugify
 
-from cogsite.common.errors import InputError
 from cogsite.common.naming import first_free
+from cogsite.errors import InputError
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import cancel
 from studies.blocks import TYPES

@@ -3,7 +3,7 @@
 from django.db import transaction
 from django.utils import timezone
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.blocks import TYPES
 from studies.blocks.pages import CONSENT
 from studies.design.locks import lock, record

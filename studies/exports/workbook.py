@@ -13,8 +13,8 @@ from typing import IO, Any
 
 from django.http import FileResponse
 
-from cogsite.common.errors import InputError
 from cogsite.common.formula_escaping import unguard_cell
+from cogsite.errors import InputError
 
 ALL_SHEETS = "all.xlsx"
 CONTENT_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"

@@ -8,7 +8,7 @@ from django.core.files.storage import default_storage
 from django.db import migrations
 from tqdm import tqdm
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.storage import files
 
 logger = logging.getLogger(__name__)

@@ -2,7 +2,7 @@ from django.db import models
 from django.db.models import Q, QuerySet
 from django.urls import reverse
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from cogsite.jobs.models import Job
 from studies.models.projects import Project
 

@@ -6,7 +6,7 @@ from typing import Any
 from django.db import IntegrityError, connection, transaction
 from django.utils import timezone
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies import design
 from studies.blocks import TYPES
 from studies.blocks.image_task import INSTRUCTED

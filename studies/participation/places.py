@@ -12,7 +12,7 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce, Greatest
 from django.utils import timezone
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from cogsite.jobs import presence
 from cogsite.jobs.queues import chore
 from studies import design

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.urls import reverse
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from cogsite.jobs.attempts import Attempt
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import JobKind, cancel

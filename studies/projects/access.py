@@ -4,7 +4,7 @@ from django.contrib.auth.models import AnonymousUser, User
 from django.db import transaction
 from django.db.models import QuerySet
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.models import Membership, Project
 from studies.projects.attribute_library import preload
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from django.db import transaction
 from django.db.models import QuerySet
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from cogsite.jobs.attempts import Attempt
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import JobKind

@@ -10,7 +10,7 @@ from django import forms
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from cogsite.jobs.attempts import Attempt
 from cogsite.jobs.models import Job
 from cogsite.jobs.queues import JobKind, chore, retry

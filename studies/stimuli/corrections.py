@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from cogsite.common.bulk_delete import delete_in_bulk
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from cogsite.jobs.models import Job
 from studies import design
 from studies.blocks import TYPES

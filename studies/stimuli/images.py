@@ -9,9 +9,9 @@ from django.db import transaction
 from django.db.models import QuerySet
 from PIL.Image import Image
 
-from cogsite.common.errors import InputError
 from cogsite.common.naming import first_free
 from cogsite.common.queries import count_of
+from cogsite.errors import InputError
 from studies.models import Collection, Stimulus, StimulusSet
 from studies.stimuli.imaging.encoding import encode_display, encode_png, encode_thumbnail, is_plain_png
 from studies.storage.files import Store

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from cogsite.common.errors import InputError
 from cogsite.common.wording import counted, name_some
+from cogsite.errors import InputError
 
 ROWS_AT_EACH_END = 5
 MAX_SPANS = 8

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from cogsite.common.errors import InputError
 from cogsite.common.wording import flag
+from cogsite.errors import InputError
 from studies.tables.text import clean_cell, header_key
 from studies.tables.wanted import IGNORE
 

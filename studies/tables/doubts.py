@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 import numpy as np
 import pandas as pd
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.tables.declarations import how
 from studies.tables.hints import names_counts
 from studies.tables.numbers import holds_numbers, looks_numeric

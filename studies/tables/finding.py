@@ -6,8 +6,8 @@ from itertools import islice, pairwise
 import numpy as np
 import pandas as pd
 
-from cogsite.common.errors import InputError
 from cogsite.common.wording import name_some
+from cogsite.errors import InputError
 from studies.tables.account import ROWS_AT_EACH_END, Account, Column, Row
 from studies.tables.declarations import Declarations, how
 from studies.tables.numbers import looks_numeric

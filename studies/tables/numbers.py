@@ -7,8 +7,8 @@ from itertools import filterfalse, islice
 import numpy as np
 import pandas as pd
 
-from cogsite.common.errors import InputError
 from cogsite.common.wording import flag
+from cogsite.errors import InputError
 from studies.tables.declarations import how
 from studies.tables.text import is_missing
 

@@ -1,7 +1,7 @@
 """The steps that every table goes through."""
 
-from cogsite.common.errors import InputError
 from cogsite.common.wording import name_some
+from cogsite.errors import InputError
 from studies.tables import programs
 from studies.tables.account import Account, Refusal
 from studies.tables.declarations import Declarations, how

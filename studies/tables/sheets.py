@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 
 MAX_TABLE_BYTES = 500_000_000
 MAX_COLUMNS = 10_000

@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.tables.account import spans
 from studies.tables.declarations import how
 from studies.tables.numbers import holds_numbers

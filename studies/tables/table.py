@@ -10,8 +10,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from cogsite.common.errors import InputError
 from cogsite.common.wording import name_some
+from cogsite.errors import InputError
 from studies.tables.account import ROWS_AT_EACH_END, Account, Column, LeftOut, Refusal, Row, spans
 from studies.tables.declarations import Declarations, Spans, how
 from studies.tables.text import clean_header, header_key

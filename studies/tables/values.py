@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from cogsite.common.errors import InputError
 from cogsite.common.wording import counted, name_some
+from cogsite.errors import InputError
 from studies.tables.declarations import EVERY, Declarations, how, is_about
 from studies.tables.numbers import looks_numeric, to_numbers
 from studies.tables.outliers import far_values

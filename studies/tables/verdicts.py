@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from cogsite.common.errors import InputError
 from cogsite.common.wording import name_some
+from cogsite.errors import InputError
 from studies.tables.declarations import how
 from studies.tables.hints import names_background
 from studies.tables.numbers import holds_numbers, plain_number

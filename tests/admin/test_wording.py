@@ -9,13 +9,15 @@ from django.conf import settings
 from django.core.management import call_command
 from django.urls import reverse
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from tests.support.builders import upload
 
 ROOT = settings.ASSETS
 FLAG = re.compile(r"(?<![\w-])(?<!var\()--[a-z][a-z-]*(?![a-z:-])")
 # Their messages reach nobody but a command's user.
-COMMANDS = re.compile(r"/commands(/|\.py)|^cogsite/(cli|supervisor)\.py|^revision/folders\.py")
+COMMANDS = re.compile(
+    r"/command(s/|s?\.py|_line\.py)|^cogsite/(cli|server/supervisor)\.py|^revision/folders\.py"
+)
 UNCLEAR = b"image;a;b\nx;1,234;2,345\ny;2,345;1,234\n"
 
 

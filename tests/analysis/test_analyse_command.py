@@ -5,7 +5,7 @@ from django.core.management import call_command
 
 from analysis.management.commands.analyse import Command
 from analysis.rankings.analyse import analyse_rankings
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 
 TABLE = b"participant,first,second\n1,a,b\n2,b,a\n3,a,b\n"
 

@@ -31,7 +31,7 @@ start_study_reports(study=study, simulated=False)
 DESCRIBE = """
 import hashlib
 from django.conf import settings
-from studies import files
+from studies.storage import files
 from studies.exports.answers import Selection
 from studies.exports.bundle import tables
 from studies.models import Project, Stimulus, Study

@@ -9,7 +9,7 @@ from tests.support.servers import wait_for
 pytestmark = pytest.mark.installation
 
 SET_UP = """
-from cogsite import demo
+from cogsite.demo import project as demo
 from revision.engine.recipe import make_recipe
 from revision.runs import start_run
 from studies.models import Project

@@ -8,7 +8,7 @@ from django.core.management import call_command
 from django.db import connection
 
 from cogsite.backups import writing
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.models import Participant, Response
 from tests.support.builders import Visitor, make_images
 

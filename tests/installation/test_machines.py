@@ -5,8 +5,8 @@ import httpx
 import pytest
 from django.db import connection
 
-from cogsite.common.errors import InputError
 from cogsite.environment import services
+from cogsite.errors import InputError
 from tests.support.installed import Installation
 from tests.support.servers import wait_for
 

@@ -17,7 +17,7 @@ import io, zipfile
 from analysis.datasets.storage import table_of
 from analysis.models import Dataset
 from studies.copying.packing import write_archive
-from studies import files
+from studies.storage import files
 from studies.models import Stimulus, Study
 write_archive(Study.objects.get(name="Ranks"), archive := io.BytesIO())
 copies = {image.lossless.name for image in Stimulus.objects.exclude(set=None)}
@@ -26,7 +26,7 @@ print(len(copies), len(zipfile.ZipFile(archive).namelist()), table_of(Dataset.ob
 """
 GO_ON = """
 from django.conf import settings
-from studies import places
+from studies.participation import places
 from studies.models import Study
 from tests.support.builders import *
 settings.ALLOWED_HOSTS.append("testserver")

@@ -26,11 +26,11 @@ STALL_SECONDS = 2
 SET_UP = f"""
 import json, os, random, sys
 sys.path.insert(0, {str(ROOT)!r})
-from cogsite.accounts import reset_superuser
+from cogsite.accounts.changes import reset_superuser
 from cogsite.api.tokens import issue_token
-from studies import files
-from studies.access import create_project
-from tests.builders import make_sets, open_study
+from studies.storage import files
+from studies.projects.access import create_project
+from tests.support.builders import make_sets, open_study
 user, password = reset_superuser("admin")
 project = create_project(name="p")
 sets, broken = make_sets(project, 3), make_sets(project, 2)

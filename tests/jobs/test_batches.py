@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from cogsite.jobs import attempts, queues, sweeper
 from cogsite.jobs.models import Job
 

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from cogsite.jobs import attempts, broker, queues, sweeper
 from cogsite.jobs.models import Job
 

@@ -6,7 +6,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.db import OperationalError, connection, connections
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from cogsite.jobs import attempts, broker, queues
 from cogsite.jobs.models import Job
 from studies.storage import files

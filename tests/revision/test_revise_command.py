@@ -3,7 +3,7 @@ import json
 import pytest
 from PIL import Image
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from revision import maps
 from tests.support.builders import photograph, picture
 

@@ -11,7 +11,7 @@ from hypothesis import settings as hypothesis_settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies import design
 from studies.copying.block_settings import attributes_of, settings_of
 from studies.copying.cloning import clone_study

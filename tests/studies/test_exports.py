@@ -5,7 +5,7 @@ import zipfile
 import pytest
 from django.core.management import call_command
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.participation.rehearsal import start_simulation
 from tests.support.builders import Visitor, admin_url, exported, make_sets, open_study, run_jobs
 

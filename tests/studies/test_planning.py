@@ -1,6 +1,6 @@
 import pytest
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.planning import Cost, plan_cost, plan_ranking, plan_rating_difference, plan_reliability
 
 RANKING = {"ratio": 0.42, "set_size": 3, "sets": 120, "sets_per_participant": 20}

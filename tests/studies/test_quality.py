@@ -5,7 +5,7 @@ import re
 import pytest
 
 from analysis.models import Analysis
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies import design
 from studies.quality.settings import default_rules
 from studies.stimuli.images import condition_order

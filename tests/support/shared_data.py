@@ -1,4 +1,4 @@
-"""Real photographs, rankings and R's reference results, which the repository does not ship."""
+"""Real photographs and answers, with R's results for them, which the repository does not ship."""
 
 import os
 from pathlib import Path

@@ -9,8 +9,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from analysis.fusion.follow_ups import create_follow_up, questions_for
 from analysis.models import Analysis
 from analysis.results.admin.reports import AnalysisAdmin
-from cogsite.common.errors import InputError
 from cogsite.common.wording import listed
+from cogsite.errors import InputError
 from studies.admin.base import edit_page
 from studies.blocks.rating import RATING
 from studies.models import Study

@@ -21,8 +21,8 @@ from analysis.fusion.stats.syntax.model_text import name_key
 from analysis.fusion.steps import check_fusable
 from analysis.models import Analysis, Dataset, FollowUp
 from analysis.results.sources import inherited
-from cogsite.common.errors import InputError
 from cogsite.common.wording import listed, name_some
+from cogsite.errors import InputError
 from studies.models import Project
 from studies.stimuli.names import Matches
 from studies.stimuli.names.corrections import parse_corrections, write_corrections

@@ -14,7 +14,7 @@ from analysis.fusion.follow_ups import mixed_directions
 from analysis.fusion.jobs import EFA, PERCEPTION_KINDS, models_of, outline
 from analysis.models import Analysis, Dataset
 from analysis.results.admin.reports import AnalysisAdmin
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.admin import panels
 from studies.admin.base import ProjectScopedAdmin, action, edit_page, page
 from studies.models import Project

@@ -11,7 +11,7 @@ from analysis.datasets.storage import current_datasets, datasets_from_study
 from analysis.fusion.jobs import EFA, models_of
 from analysis.models import Analysis, FollowUp
 from analysis.results.sources import Standings
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.admin import panels
 from studies.admin.base import action
 from studies.blocks.rating import RATING

@@ -9,7 +9,7 @@ import pandas as pd
 from analysis.fusion.stats.links import rated_together
 from analysis.fusion.stats.results import Results, Stack
 from analysis.fusion.stats.sem.measurement import factor_scores, reliabilities
-from analysis.reports.result_files import csv_bytes
+from analysis.reports.csv_files import csv_bytes
 
 
 def table_files(results: Results) -> dict[str, bytes]:

@@ -8,7 +8,7 @@ from analysis.fusion.stats.factors import ROTATIONS, FactorAnalysis
 from analysis.fusion.stats.missing.imputation import RIDGE_SHARE, Imputations
 from analysis.fusion.stats.proposal import Proposal
 from analysis.fusion.stats.sem.fitting import Attempt, Fitted
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.stimuli.names import Matches
 
 PRIORS = {"ridge": RIDGE_SHARE, "noninformative": 0.0}

@@ -13,8 +13,8 @@ from analysis.inputs.command_line import write_results
 from analysis.rankings import command as rankings
 from analysis.ratings import command as ratings
 from analysis.scoring import command as scoring
-from cogsite.common.errors import InputError
 from cogsite.common.wording import naming_flags
+from cogsite.errors import InputError
 
 
 class Command(BaseCommand):

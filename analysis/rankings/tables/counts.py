@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.inputs.responses import refuse_rows
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.tables import header_key, how
 from studies.tables.numbers import to_numbers
 from studies.tables.table import Table

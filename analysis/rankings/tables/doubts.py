@@ -10,7 +10,7 @@ import pandas as pd
 from analysis.inputs.responses import RANK_COLUMNS
 from analysis.rankings.tables.counts import numbers_rows
 from analysis.rankings.tables.layouts import PAIRS, PLACES, TRIAL_ROLES
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.tables import IGNORE, header_key, how, is_missing
 from studies.tables.doubts import refuse_ignoring_counts
 from studies.tables.hints import names_background

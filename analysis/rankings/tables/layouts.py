@@ -1,7 +1,7 @@
 """Decide what a row and a column of a table of rankings stand for."""
 
 from analysis.inputs.responses import RANK_COLUMNS, SHOWN_COLUMNS
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.tables import Role, Wanted, how
 from studies.tables.numbers import holds_numbers
 from studies.tables.programs import RATER_HEADERS

@@ -7,8 +7,8 @@ import pandas as pd
 from analysis.inputs.responses import SHOWN_COLUMNS, TRUE_OR_FALSE, refuse_rows
 from analysis.rankings.tables.layouts import CHOICE_ROLES, pair_roles
 from analysis.rankings.tables.ties import no_answer_codes, settle_ties
-from cogsite.common.errors import InputError
 from cogsite.common.wording import name_some
+from cogsite.errors import InputError
 from studies.tables import header_key, how, is_missing
 from studies.tables.numbers import plain_number
 from studies.tables.reading import no_column

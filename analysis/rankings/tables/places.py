@@ -8,8 +8,8 @@ import pandas as pd
 from analysis.inputs.responses import SHOWN_COLUMNS
 from analysis.rankings.tables.layouts import PLACE_ROLES
 from analysis.rankings.tables.ties import no_answer_codes, settle_ties
-from cogsite.common.errors import InputError
 from cogsite.common.wording import name_some
+from cogsite.errors import InputError
 from studies.tables import how, is_missing
 from studies.tables.table import Table
 

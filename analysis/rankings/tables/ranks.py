@@ -6,8 +6,8 @@ import pandas as pd
 from analysis.inputs.responses import RANK_COLUMNS, refuse_rows
 from analysis.rankings.tables.layouts import PLACES, RANKINGS, TRIAL_ROLES
 from analysis.rankings.tables.ties import no_answer_codes, settle_ties
-from cogsite.common.errors import InputError
 from cogsite.common.wording import counted, name_some
+from cogsite.errors import InputError
 from studies.tables import how, is_missing
 from studies.tables.doubts import numeric_columns
 from studies.tables.numbers import holds_numbers, plain_number

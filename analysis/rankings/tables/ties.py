@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from cogsite.common.errors import InputError
 from cogsite.common.wording import counted
+from cogsite.errors import InputError
 from studies.tables import how
 from studies.tables.table import Table
 

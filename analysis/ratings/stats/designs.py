@@ -10,8 +10,8 @@ from analysis.inputs.responses import cluster_codes, naming_warnings
 from analysis.ratings.tables.layouts import LONG
 from analysis.ratings.tables.reading import UNANSWERED, UNNAMED_ATTRIBUTE, RatingTable
 from analysis.stats.clustering import Floats, Ints, cross
-from cogsite.common.errors import InputError
 from cogsite.common.wording import counted, name_some
+from cogsite.errors import InputError
 
 
 @dataclass(frozen=True)

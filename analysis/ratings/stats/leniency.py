@@ -9,7 +9,7 @@ from scipy.sparse.linalg import cg
 
 from analysis.ratings.stats.designs import Design
 from analysis.stats.clustering import Floats
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.tables import how
 from studies.tables.hints import names_counts, names_times, names_trial_record
 from studies.tables.numbers import plain_number

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.ratings.tables.bookkeeping import leave_out_bookkeeping
-from cogsite.common.errors import InputError
 from cogsite.common.wording import name_some
+from cogsite.errors import InputError
 from studies.tables import Role, Wanted, header_key, how, is_missing
 from studies.tables.doubts import numeric_columns, refuse_ignoring_counts
 from studies.tables.hints import names_times, names_trial_record

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from analysis.ratings.tables.layouts import ATTRIBUTES, LONG, has_vague_image
-from cogsite.common.errors import InputError
 from cogsite.common.wording import name_some
+from cogsite.errors import InputError
 from studies.tables import how
 from studies.tables.hints import names_times, names_trial_record
 from studies.tables.numbers import holds_numbers

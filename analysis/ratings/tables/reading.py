@@ -18,7 +18,7 @@ from analysis.ratings.tables.layouts import (
     settle_names,
 )
 from analysis.ratings.tables.pooling import refuse_pooling
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.tables import Account, Declarations, how, is_missing
 from studies.tables.numbers import to_numbers
 from studies.tables.programs import JSPSYCH, QUALTRICS

@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import pandas as pd
 
-from cogsite.common.errors import InputError
 from cogsite.common.wording import name_some
+from cogsite.errors import InputError
 from studies.tables import how, is_missing
 from studies.tables.programs import JSPSYCH, PSYCHOPY
 from studies.tables.prompts import image_in

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management import BaseCommand
 
 from cogsite.backups.writing import write_backup
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 
 
 class Command(BaseCommand):

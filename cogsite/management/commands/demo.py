@@ -6,8 +6,8 @@ from django.conf import settings
 from django.core.management import BaseCommand
 
 from cogsite.accounts.changes import reset_superuser
-from cogsite.common.errors import InputError
 from cogsite.demo import project
+from cogsite.errors import InputError
 from cogsite.server import supervisor
 
 

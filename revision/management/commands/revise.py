@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management import BaseCommand
 from tqdm import tqdm
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from revision.engine.conditions import CONDITIONS, DEFAULT_CONDITIONS, ORIGINAL, checked_conditions
 from revision.engine.recipe import SETTINGS, Recipe, make_recipe
 from revision.errors import as_input_errors

@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.blocks.base import BlockForm, BlockType, SimulatedParticipant
 from studies.blocks.questionnaire.table import questionnaire_table
 from studies.exports.answers import Selection

@@ -10,8 +10,8 @@ from typing import Any
 from django import forms
 from django.db.models import QuerySet
 
-from cogsite.common.errors import InputError
 from cogsite.common.wording import name_some
+from cogsite.errors import InputError
 from studies.blocks.base import Draw, Report, SimulatedParticipant, Starter
 from studies.blocks.image_task import DRAWN, ImageTask, ImageTaskForm
 from studies.blocks.ranking.goals import RankingPlan

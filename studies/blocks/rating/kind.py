@@ -10,7 +10,7 @@ from typing import Any
 from django import forms
 from django.db.models import Count, QuerySet
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.blocks.base import BlockForm, Draw, Report, SimulatedParticipant, Starter
 from studies.blocks.image_task import DRAWN, ImageTask, ImageTaskForm
 from studies.blocks.rating.attribute_choice import AttributeChoice

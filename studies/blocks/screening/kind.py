@@ -6,7 +6,7 @@ from typing import Any
 
 from django import forms
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.blocks.base import BlockForm, BlockType, Draw, SimulatedParticipant
 from studies.blocks.image_task import DRAWN
 from studies.models import Block, Participant, Trial

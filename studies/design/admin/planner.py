@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest, HttpResponse
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies import planning
 from studies.admin.base import page
 from studies.blocks import TYPES

@@ -6,7 +6,7 @@ from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies import design
 from studies.admin.base import ProjectScopedAdmin, action, edit_page, page
 from studies.admin.deletion_summary import answers_in

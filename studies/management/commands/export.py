@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.management import BaseCommand
 from django.db import OperationalError, ProgrammingError
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.exports.answers import Selection
 from studies.exports.bundle import write_folder
 from studies.models import Study

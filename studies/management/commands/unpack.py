@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management import BaseCommand, call_command
 from tqdm import tqdm
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.copying.unpacking import Archive
 from studies.models import Project, Study
 from studies.projects.access import Role, create_project, set_role

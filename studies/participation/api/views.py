@@ -15,8 +15,8 @@ from django.utils.crypto import constant_time_compare
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from cogsite.common.errors import InputError
 from cogsite.common.queries import Prepared
+from cogsite.errors import InputError
 from studies.blocks import TYPES
 from studies.models import Participant, Participants, Study, Trial
 from studies.participation import answering, erasure, monitoring

@@ -5,7 +5,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.admin import panels
 from studies.admin.base import edit_page
 from studies.models import Project

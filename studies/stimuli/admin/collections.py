@@ -10,8 +10,8 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.cache import patch_cache_control
 
-from cogsite.common.errors import InputError
 from cogsite.common.wording import counted, name_some
+from cogsite.errors import InputError
 from cogsite.jobs import queues
 from cogsite.jobs.models import Job
 from studies.admin.base import ProjectScopedAdmin, action, edit_page, page

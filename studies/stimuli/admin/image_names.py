@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.stimuli.names.corrections import parse_corrections, write_corrections
 
 

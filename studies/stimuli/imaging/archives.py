@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import BinaryIO
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.stimuli.imaging import limits
 
 ENCRYPTED_FLAG = 0x1

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 
 # CIE x and y of white, red, green and blue, in the order of PNG's cHRM chunk.
 Chromaticities = tuple[float, ...]

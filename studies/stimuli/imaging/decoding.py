@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import ExifTags, Image, TiffImagePlugin
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.stimuli.imaging.colour import convert_to_srgb, declared_colours
 from studies.stimuli.imaging.encoding import fitted_size, shrink
 from studies.stimuli.imaging.formats import DAMAGED, open_image

@@ -6,7 +6,7 @@ from io import BytesIO
 import pillow_heif
 from PIL import ExifTags, Image, TiffImagePlugin, UnidentifiedImageError
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.stimuli.imaging import limits
 
 # A HEIF thumbnail is a separate, coarser encoding, which must never stand in for the photograph.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 
 GIGABYTE = 1_000_000_000
 

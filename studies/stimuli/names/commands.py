@@ -3,7 +3,7 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.stimuli.names.corrections import read_corrections
 
 

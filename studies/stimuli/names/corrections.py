@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.tables import Role, Wanted, clean_cell
 
 Corrections = Mapping[str, str]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import islice
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.stimuli.names.corrections import Corrections, qualified
 from studies.stimuli.names.matches import ALIKE, DOUBTFUL, JOINED, NO_MATCH, PARTED, SAME, Matches, NameMatch
 from studies.stimuli.names.spellings import SpellingIndex, alike, bare

@@ -7,8 +7,8 @@ from itertools import combinations
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
-from cogsite.common.errors import InputError
 from cogsite.common.wording import name_some
+from cogsite.errors import InputError
 from studies.models import Upload
 from studies.stimuli.images import content_hash, folded
 from studies.stimuli.imaging.archives import Entry

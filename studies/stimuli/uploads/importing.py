@@ -9,8 +9,8 @@ from django.core.files.base import File
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from cogsite.common.errors import InputError
 from cogsite.common.locking import in_batches
+from cogsite.errors import InputError
 from cogsite.jobs.attempts import Attempt
 from cogsite.jobs.queues import JobKind
 from studies.models import Collection, Stimulus, StimulusSet, Upload

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.models import Collection, StimulusSet
 from studies.stimuli.images import folded
 from studies.tables import Account, Declarations, Role, Wanted

@@ -11,7 +11,7 @@ from django.core.management import call_command
 from PIL import Image
 
 from analysis.models import Analysis
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from cogsite.jobs.queues import REVISION
 from studies.projects.access import Role, create_project
 from studies.stimuli.images import store_stimulus

@@ -7,7 +7,7 @@ import pytest
 
 from analysis.datasets.attribute_table import AttributeTable
 from analysis.datasets.reading import read_data_set
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 
 CLEAN = "image,sharp,open_space\na,1.5,-2\nb,,3.25\nc,4,5\n"
 VALUES = [[1.5, -2], [np.nan, 3.25], [4, 5]]

@@ -258,6 +258,6 @@ def test_the_demo_starts_a_fusion_of_two_simulated_tables(transactional_db):
 
 
 def test_the_pages_need_no_matplotlib():
-    modules = "analysis.fusion.admin.matching, analysis.datasets.reading, analysis.reports.result_files"
+    modules = "analysis.fusion.admin.matching, analysis.datasets.reading, analysis.reports.csv_files"
     script = f"import sys, django; django.setup(); import {modules}; print('matplotlib' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"

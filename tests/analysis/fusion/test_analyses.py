@@ -26,7 +26,7 @@ from analysis.fusion.stats.results import Settings
 from analysis.fusion.stats.syntax.model import Model
 from analysis.fusion.stats.syntax.model_text import parse_model
 from analysis.fusion.steps import run_fusion
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 
 DATA_SETS = simulated_data_sets()
 SMALL_MODEL = "Artistic =~ Sharp + high_quality + attractive\nexciting ~ Artistic + strange"

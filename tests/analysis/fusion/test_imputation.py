@@ -4,7 +4,7 @@ import pytest
 from analysis.fusion.stats.missing.augmentation import Chain
 from analysis.fusion.stats.missing.imputation import INDEPENDENT, MIN_THINNING, impute
 from analysis.fusion.stats.missing.normal import standardise
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 
 
 def ratings(rows, seed=0):

@@ -6,8 +6,8 @@ from analysis.datasets.attribute_table import AttributeTable
 from analysis.fusion.matching import Match, complete_mapping, mapping_table, read_mapping, suggest_matches
 from analysis.fusion.stacking import stack_data_sets
 from analysis.fusion.stats.results import Settings
-from analysis.reports.result_files import csv_bytes
-from cogsite.common.errors import InputError
+from analysis.reports.csv_files import csv_bytes
+from cogsite.errors import InputError
 
 RATINGS = np.linspace(2, 6, 12)
 

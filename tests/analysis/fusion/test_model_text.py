@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from analysis.fusion.model_editing import PAPER_FACTORS, check_model, paper_template
 from analysis.fusion.stats.syntax.model_text import ModelError, Relation, parse_model, rename_factors
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 
 NAMES = ["a", "b", "c", "d", "e1", "f", "depth_of_field"]
 PIECES = [

@@ -7,7 +7,7 @@ from analysis.prediction.attributes import compare_attributes, complete
 from analysis.prediction.ceilings import noise_ceilings
 from analysis.prediction.path_weights import path_weights
 from analysis.prediction.settings import Settings
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 
 PATHS = b"""lhs,op,rhs,std_all
 liking,=~,exciting,0.9

@@ -8,7 +8,7 @@ from django.core.management import call_command
 
 from analysis.prediction.rating_table import read_rated_images
 from analysis.prediction.settings import PIXEL_METHODS
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.tables import Declarations
 
 pytestmark = pytest.mark.usefixtures("installed")

@@ -14,7 +14,7 @@ from analysis.features.spaces import Space
 from analysis.features.textures import outline
 from analysis.prediction.methods import build_method
 from analysis.prediction.settings import Settings
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from tests.analysis.prediction.plain_gist import plain_gist
 from tests.analysis.prediction.scenes import scene
 from tests.support.builders import encoded, photograph

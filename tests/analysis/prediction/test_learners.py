@@ -46,9 +46,9 @@ def test_left_out_predictions_equal_refitting_without_each_group(rng):
 
 
 @pytest.mark.parametrize("learner", [late_fusion, kernel_sum])
-def test_fusion_equals_scikit_learns_fitteds_with_the_chosen_settings(examples, learner):
-    fitted = fit_learner(Method(list(WEIGHTS), partial(learner, WEIGHTS)), examples, 0)
-    chosen, values = fitted.expansions[0].choices, examples.values[:, 0]
+def test_fusion_equals_scikit_learns_machines_with_the_chosen_settings(examples, learner):
+    trained = fit_learner(Method(list(WEIGHTS), partial(learner, WEIGHTS)), examples, 0)
+    chosen, values = trained.expansions[0].choices, examples.values[:, 0]
 
     def kernel(name, prefix=""):
         rows = (examples.features[name] - examples.features[name].mean(0)) / examples.features[name].std(0)
@@ -66,7 +66,7 @@ def test_fusion_equals_scikit_learns_fitteds_with_the_chosen_settings(examples, 
         )
     else:
         expected = fitted(sum(weight * kernel(name) for name, weight in WEIGHTS.items()))
-    assert fitted.scores(fitted.distances(examples.features))[:, 0] == pytest.approx(expected, abs=0.02)
+    assert trained.scores(trained.distances(examples.features))[:, 0] == pytest.approx(expected, abs=0.02)
 
 
 @pytest.mark.parametrize("space", ["natural", "weird", "hog_words", "patch_codes"])

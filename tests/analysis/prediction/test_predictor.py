@@ -14,7 +14,7 @@ from analysis.features.pictures import Picture
 from analysis.prediction.settings import Settings
 from analysis.prediction.storage import load_predictor, save_predictor
 from analysis.prediction.training import RatedImages, train_predictor
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from tests.analysis.prediction.scenes import scene
 from tests.support.builders import encoded
 

@@ -11,8 +11,8 @@ import pytest
 
 from analysis.rankings.analyse import analyse_rankings
 from analysis.reports.pages import p_value, percent
-from cogsite.common.errors import InputError
 from cogsite.common.formula_escaping import guard_cell
+from cogsite.errors import InputError
 from studies.stimuli.imaging.tagging import tagged_as_srgb
 
 TABLES = ["ratios", "chance_tests", "pairwise", "worths", "position_bias", "sets"]

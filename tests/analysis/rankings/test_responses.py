@@ -2,7 +2,7 @@ import pytest
 
 from analysis.rankings.stats.estimates import estimate_rankings
 from analysis.rankings.tables.reading import read_rankings
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 
 
 def read(*lines, **options):

@@ -9,7 +9,7 @@ from django.core.management import call_command
 
 from analysis.management.commands.analyse import Command
 from analysis.ratings.analyse import analyse_ratings
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.stimuli.imaging.tagging import tagged_as_srgb
 
 

@@ -6,7 +6,7 @@ from scipy import stats
 from analysis.ratings.stats.designs import select_ratings
 from analysis.ratings.stats.estimates import estimate_ratings
 from analysis.ratings.tables.reading import read_ratings
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from tests.support.r_reference import published, r_results, table_file
 
 

@@ -20,7 +20,7 @@ def plugins(tmp_path, monkeypatch):
     package.mkdir(parents=True)
     (package / "METADATA").write_text("Metadata-Version: 2.1\nName: greys\nVersion: 2.0\n")
     functions = {"lightness": "load", **{name: name for name in ("short", "undefined", "bare", "absent")}}
-    lines = [f"{name} = tests.scoring.lightness:{function}" for name, function in functions.items()]
+    lines = [f"{name} = tests.analysis.scoring.lightness:{function}" for name, function in functions.items()]
     (package / "entry_points.txt").write_text("\n".join(["[cogsite.scorers]", *lines]))
     monkeypatch.syspath_prepend(package.parent)
 

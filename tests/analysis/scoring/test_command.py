@@ -11,7 +11,7 @@ from analysis.prediction.workspace import Workspace
 from analysis.scoring.plugged_scores import plugged_measure
 from analysis.scoring.plugins import Scorer, find_scorer
 from analysis.scoring.sets import read_sets
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from revision import maps
 from tests.analysis.scoring import lightness
 

@@ -3,7 +3,7 @@ import pytest
 
 from analysis.scoring.imported_scores import read_scores
 from analysis.scoring.sets import read_sets
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.tables import Declarations
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies import design
 from tests.support.builders import admin_url, outdated_clone
 

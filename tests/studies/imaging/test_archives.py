@@ -7,7 +7,7 @@ from io import BytesIO
 
 import pytest
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.stimuli.imaging import limits
 from studies.stimuli.imaging.archives import unpack
 from tests.studies.imaging.samples import mutated

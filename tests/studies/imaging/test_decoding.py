@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageFile
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.stimuli.imaging import limits
 from studies.stimuli.imaging.decoding import decode
 from studies.stimuli.imaging.formats import ALLOWED_FORMATS

@@ -11,7 +11,7 @@ from django.contrib.auth.models import User
 from django.db import connection
 from django.urls import reverse
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from cogsite.jobs import queues
 from revision.engine.recipe import make_recipe
 from revision.runs import start_run

@@ -1,6 +1,6 @@
 import pytest
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.stimuli.names import join_names, match_names
 from studies.stimuli.names.corrections import parse_corrections, read_corrections, write_corrections
 

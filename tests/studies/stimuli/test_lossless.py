@@ -10,7 +10,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.test import override_settings
 from PIL import ExifTags, Image, PngImagePlugin
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from cogsite.server import startup
 from studies import design
 from studies.models import Collection, Stimulus, Upload

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.tables.summaries import find_summaries
 from tests.studies.tables.test_ratings import (
     GRID,

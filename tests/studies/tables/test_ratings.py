@@ -12,8 +12,8 @@ import pytest
 from analysis.datasets.attribute_table import AttributeTable
 from analysis.datasets.reading import read_data_set
 from analysis.ratings.tables.reading import read_ratings
-from cogsite.common.errors import InputError
 from cogsite.common.wording import naming_flags
+from cogsite.errors import InputError
 from studies.tables.options import add_table_options, declared_for
 from studies.tables.summaries import find_summaries
 from tests.studies.tables.test_reading import workbook

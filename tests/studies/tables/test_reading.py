@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cogsite.common.errors import InputError
 from cogsite.common.formula_escaping import guard_cell, unguard_cell
+from cogsite.errors import InputError
 from studies.tables import Role, Wanted, reading, sheets
 
 CLEAN = "set,file name\n001,café.jpg\nNA,None\n"

@@ -11,7 +11,7 @@ from django.core.management import call_command
 from analysis.ratings.stats.designs import select_ratings
 from analysis.ratings.stats.estimates import estimate_ratings
 from analysis.ratings.tables.reading import read_ratings
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from tests.studies.tables.test_ratings import declarations, means, single
 from tests.support.shared_data import DATA, needs_data
 

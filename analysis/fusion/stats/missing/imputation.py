@@ -8,7 +8,7 @@ from numpy.linalg import LinAlgError
 
 from analysis.fusion.stats.missing.augmentation import Chain
 from analysis.fusion.stats.missing.normal import standardise, to_correlation
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 
 RIDGE_SHARE = 0.01
 BURN_IN = 200

@@ -10,7 +10,7 @@ from typing import Any
 
 from analysis.fusion.stats.syntax.formulas import NAME, NUMBER, Formula
 from analysis.fusion.stats.syntax.statements import Statement, WrappingError, statements
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 
 LOADING, PATH, COVARIANCE, INTERCEPT, DEFINITION, EQUALITY = "=~", "~", "~~", "~1", ":=", "=="
 MAX_CHARACTERS, MAX_RELATIONS = 20_000, 400

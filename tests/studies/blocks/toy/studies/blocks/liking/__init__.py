@@ -7,7 +7,7 @@ from typing import Any
 from django import forms
 from django.db.models import QuerySet
 
-from cogsite.common.errors import InputError
+from cogsite.errors import InputError
 from studies.blocks.base import BlockForm, BlockType, Draw, Report, SimulatedParticipant, Starter
 from studies.blocks.goals import Goal, count_field
 from studies.exports.answers import AFTER_COLUMNS, BEFORE_COLUMNS, Selection, answer_rows
