@@ -59,7 +59,7 @@ def stack_data_sets(
         source = pd.DataFrame(own_columns, frames[name].index)
         sources[name] = source.set_axis(images.get(name, source.index)).dropna(how="all")
     rows = pd.concat(sources.values())[list(by_attribute)]
-    table = rows.groupby(level=0, sort=False).mean()
+    table = rows if rows.index.is_unique else rows.groupby(level=0, sort=False).mean()
     warnings = [f"{data_set.name}: {note}" for data_set in data_sets for note in data_set.notes]
     if guessed:
         warnings.append(

@@ -8,6 +8,7 @@ from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import msgspec
 from django.db.models import QuerySet
 
 from analysis.datasets import storage
@@ -83,8 +84,8 @@ def start_training(
         | {"rated_as": name, "set": each.set_id or -each.pk, "photograph": each.parent_id or each.pk}
         for name, each in found.items()
     ]
-    inputs = {_IMAGES: json.dumps(images).encode(), _RATINGS: files.read(dataset.file)}
-    inputs[_MATCHES] = json.dumps(matches.rows).encode()
+    inputs = {_IMAGES: msgspec.json.encode(images), _RATINGS: files.read(dataset.file)}
+    inputs[_MATCHES] = msgspec.json.encode(matches.rows)
     parameters: dict[str, Any] = {
         "targets": list(targets),
         "settings": asdict(settings),
@@ -239,7 +240,7 @@ def _gather_for_prediction(analysis: Analysis) -> Files:
     _check_usable(collection, analysis.project)
     images = [_reference(*row) for row in collection.kept_stimuli.values_list(*_REFERENCED)]
     return {
-        _IMAGES: json.dumps(images).encode(),
+        _IMAGES: msgspec.json.encode(images),
         PREDICTOR_FILE: files.read(predictor.results[PREDICTOR_FILE]),
     }
 

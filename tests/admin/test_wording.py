@@ -16,7 +16,7 @@ ROOT = settings.ASSETS
 FLAG = re.compile(r"(?<![\w-])(?<!var\()--[a-z][a-z-]*(?![a-z:-])")
 # Their messages reach nobody but a command's user.
 COMMANDS = re.compile(
-    r"/command(s/|s?\.py|_line\.py)|^cogsite/(cli|server/supervisor)\.py|^revision/folders\.py"
+    r"/command(s/|s?\.py|_line\.py)|^cogsite/(cli|server/supervisor)\.py|^revision/(folders|installation)\.py"
 )
 UNCLEAR = b"image;a;b\nx;1,234;2,345\ny;2,345;1,234\n"
 

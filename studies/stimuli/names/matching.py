@@ -42,19 +42,20 @@ def join_names(
     joined, rows = {}, []
     for table, names in tables.items():
         own = by_hand.get(table, {})
-        open_names = [
+        open_names = (
             name for name in names if name in own or (not separate and (not exact or name in known))
-        ]
-        matched = _match(table, open_names, known, own) if known else {}
+        )
+        matched = _match(table, list(open_names), known, own) if known else {}
         rows += matched.values()
         found = {name: row.same_as for name, row in matched.items()}
         joined[table] = [
             found.get(name) or (qualified(table, name) if separate or name in known else name)
             for name in names
         ]
-        for name, image in zip(names, joined[table], strict=True):
-            known.setdefault(name, image)
-            known.setdefault(image, image)
+        if len(joined) < len(tables):
+            for name, image in zip(names, joined[table], strict=True):
+                known.setdefault(name, image)
+                known.setdefault(image, image)
     return joined, Matches(tuple(rows))
 
 
@@ -103,8 +104,12 @@ def _match(
 ) -> dict[str, NameMatch]:
     """All but the names that are like none. `known` leads from each spelling met so far to its image."""
     sought = {name: spelling for name in names if (spelling := by_hand.get(name, name))}
-    stems = {name: bare(spelling) for name, spelling in sought.items() if spelling not in known}
+    unknown = {name: spelling for name, spelling in sought.items() if spelling not in known}
+    stems = dict(zip(unknown, bare(unknown.values()), strict=True))
     near = _by_stem(known, set(stems.values()))
+    if not (near or by_hand) and all(known.get(name, name) == name for name in names):
+        # As in most tables, each name is an image's own or is like none.
+        return {name: NameMatch(table, name, name, SAME) for name in names if name in known}
     index = SpellingIndex(spelling for spellings in near.values() for spelling in spellings)
     spellings_of = defaultdict(list)
     for spellings in near.values():
@@ -116,10 +121,13 @@ def _match(
     for name, spelling in sought.items():
         if name not in stems:
             distance, closest = 0, [spelling]
-        elif stems[name] in near:
-            distance, closest = index.closest(spelling)
-        else:
+        elif not (closest := near.get(stems[name], [])):
             continue
+        elif len(closest) == 1 and closest[0].rpartition(".")[0] == spelling:
+            # A table that leaves out the extensions needs no index.
+            distance = 1
+        else:
+            distance, closest = index.closest(spelling)
         images = list(dict.fromkeys(map(known.__getitem__, closest)))
         # 1.jpg may have been joined with a/1.jpg already, and then b/1.jpg cannot join them.
         if len(images) == 1 and (
@@ -160,10 +168,10 @@ def _match(
     }
 
 
-def _by_stem(spellings: Iterable[str], stems: Collection[str]) -> dict[str, list[str]]:
+def _by_stem(spellings: Collection[str], stems: Collection[str]) -> dict[str, list[str]]:
     near = defaultdict(list)
-    for spelling in spellings if stems else ():
-        if (stem := bare(spelling)) in stems:
+    for spelling, stem in zip(spellings, bare(spellings), strict=True) if stems else ():
+        if stem in stems:
             near[stem].append(spelling)
     return dict(near)
 

@@ -1,8 +1,9 @@
 """The ways in which two names of one image can differ."""
 
+import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from studies.tables import clean_cell
@@ -14,6 +15,8 @@ _EXTENSIONS = {
     **dict.fromkeys(("tif", "tiff"), "tif"),
     **dict.fromkeys(("heic", "heif"), "heic"),
 }
+_FOLDERS = re.compile(r"^.*/", re.MULTILINE)
+_EXTENSION = re.compile(rf"\.(?<=.\.)(?:{'|'.join(_EXTENSIONS)})$", re.MULTILINE)
 
 # A file's name without its extension, and then its folders from the innermost.
 Steps = tuple[str, ...]
@@ -28,7 +31,8 @@ class Spelling(NamedTuple):
     @classmethod
     def of(cls, name: str, *, folded: bool) -> "Spelling":
         """pathlib would take several times as long, which shows with 20,000 files."""
-        *folders, file = (_fold(name) if folded else clean_cell(name)).replace("\\", "/").split("/")
+        cleaned = clean_cell(name)
+        *folders, file = (_fold(cleaned) if folded else cleaned).replace("\\", "/").split("/")
         stem, extension = _split(file)
         steps = (stem, *(each for each in reversed(folders) if each not in ("", "."))) if folders else (stem,)
         return cls(steps, _EXTENSIONS[extension] if folded and extension else extension)
@@ -37,9 +41,12 @@ class Spelling(NamedTuple):
         return self.extension == extension or not (self.extension and extension)
 
 
-def bare(name: str) -> str:
+def bare(names: Collection[str]) -> list[str]:
     """Without folders, extension and capitals. Names that differ in this have nothing in common."""
-    return _split(_fold(name).replace("\\", "/").rpartition("/")[2])[0]
+    # As one text, which is several times as fast for 50,000 names.
+    text = "\n".join([clean_cell(name).replace("\n", " ") for name in names])
+    text = _EXTENSION.sub("", _FOLDERS.sub("", _fold(text).replace("\\", "/")))
+    return text.split("\n") if names else []
 
 
 def alike(one: str, other: str) -> bool:
@@ -83,7 +90,6 @@ class SpellingIndex:
 
 
 def _fold(name: str) -> str:
-    name = clean_cell(name)
     if not name.isascii():
         name = unicodedata.normalize("NFKC", name)
     return name.casefold().replace(" ", "_").replace("-", "_")

@@ -123,3 +123,10 @@ def test_an_export_declares_its_scales_and_may_not_mix_them():
     assert (neat.low, neat.high, neat.declared) == (1, 7, True)
     with pytest.raises(InputError, match=r"line 4.*second scale"):
         read(text + "z,neat,3,0,100\n")
+
+
+def test_a_data_set_opens_as_release_0_2_stored_it():
+    made = AttributeTable.from_means("study", {"neat": {"x": 0.1 + 0.2, "y": 5}, "sharp": {"y": 2}})
+    earlier = json.dumps(made.preview() | {"values": [[0.1 + 0.2, None], [5, 2]]}).encode()
+    stored = AttributeTable.from_bytes(earlier)
+    assert (stored.preview(), stored.to_bytes()) == (made.preview(), earlier)
