@@ -46,38 +46,44 @@ def block_means(selection: Selection, included: Collection[int], *, name: str) -
 def single_ratings(selection: Selection, included: Collection[int]) -> tuple[pd.DataFrame, dict[str, int]]:
     """A row for each screen, by `image` and `rater`, in the data set's columns. And what is left out."""
     assert selection.block
-    asked, screens = RATING.attributes(selection.block), _screens(selection)
-    # Screens share a few plans and often an answer, so each different text is decoded once.
-    plan_of, texts = pd.factorize(screens["plan"])
-    plans = [msgspec.json.decode(text, type=_Plan) for text in texts]
-    reasons = screens["kind"].where(screens["participant"].isin(included), "not included")
-    used = (reasons == Trial.Kind.MAIN.value).to_numpy()
-    sizes = (
-        pd.Series([len(plan.attributes) for plan in plans]).take(plan_of).groupby(reasons.to_numpy()).sum()
-    )
-    left_out = {
-        why: int(sizes[why]) for why in ("not included", *Trial.Kind.values) if why != "main" and why in sizes
-    }
+    asked, (screens, plans, answers) = RATING.attributes(selection.block), _screens(selection)
+    raters, plan_of, answer_of = screens.T
+    counted = np.isin(raters, list(included))
+    kinds = np.array([kind for kind, _ in plans])[plan_of]
+    sizes = np.array([len(plan.attributes) for _, plan in plans])[plan_of]
+    reasons = {"not included": ~counted} | {kind: counted & (kinds == kind) for kind in Trial.Kind.values}
+    used = reasons.pop(Trial.Kind.MAIN.value)
+    left_out = {why: int(sizes[rows].sum()) for why, rows in reasons.items() if rows.any()}
 
-    answer_of, texts = pd.factorize(screens["answer"][used])
-    answers = [msgspec.json.decode(text, type=_Answer).ratings for text in texts]
-    images = np.array([clean_cell(guard_cell(plan.image)) for plan in plans], dtype=object)[plan_of[used]]
-    index = pd.MultiIndex.from_arrays([images, screens["participant"][used]], names=["image", "rater"])
-    ratings = pd.DataFrame(answers, columns=list(asked), dtype=float).take(answer_of).set_axis(index)
+    image_of, images = pd.factorize(pd.Index([clean_cell(guard_cell(plan.image)) for _, plan in plans]))
+    rater_of, people = pd.factorize(raters[used])
+    index = pd.MultiIndex([images, people], [image_of[plan_of[used]], rater_of], names=["image", "rater"])
+    ratings = pd.DataFrame(answers, columns=list(asked), dtype=float).take(answer_of[used]).set_axis(index)
     ratings = ratings.dropna(how="all")
     if len(ratings):
         ratings = ratings.iloc[:, ratings.notna().to_numpy().argmax(axis=0).argsort(kind="stable")]
     return ratings.rename(columns=_column_names(asked)), left_out
 
 
-def _screens(selection: Selection) -> pd.DataFrame:
+def _screens(selection: Selection) -> tuple[np.ndarray, list[tuple[str, _Plan]], list[dict[str, int | None]]]:
+    """A row for each screen: its rater, and its places in the different plans and answers that follow."""
     # From the block's trials, whose index has them in order already.
     answered = Trial.objects.filter(
         block=selection.block, participant__kind=selection.kind, response__isnull=False
     )
     texts = [Cast(field, TextField()) for field in ("plan", "response__answer")]
     rows = answered.order_by("pk").values_list("participant", "kind", *texts)
-    return pd.DataFrame(list(rows), columns=["participant", "kind", "plan", "answer"], dtype=object)
+    # Screens share a few plans and often an answer, so each different text is kept and decoded once.
+    plans: dict[tuple[str, str], int] = {}
+    answers: dict[str, int] = {}
+    cells: list[int] = []
+    for rater, kind, plan, answer in rows.iterator():
+        cells += rater, plans.setdefault((kind, plan), len(plans)), answers.setdefault(answer, len(answers))
+    return (
+        np.array(cells, dtype=int).reshape(-1, 3),
+        [(kind, msgspec.json.decode(text, type=_Plan)) for kind, text in plans],
+        [msgspec.json.decode(text, type=_Answer).ratings for text in answers],
+    )
 
 
 def _column_names(keys: Collection[str]) -> dict[str, str]:
