@@ -57,7 +57,8 @@ def single_ratings(selection: Selection, included: Collection[int]) -> tuple[pd.
 
     image_of, images = pd.factorize(pd.Index([clean_cell(guard_cell(plan.image)) for _, plan in plans]))
     rater_of, people = pd.factorize(raters[used])
-    index = pd.MultiIndex([images, people], [image_of[plan_of[used]], rater_of], names=["image", "rater"])
+    levels = [images.tolist(), people.tolist()]
+    index = pd.MultiIndex(levels, [image_of[plan_of[used]], rater_of], names=["image", "rater"])
     ratings = pd.DataFrame(answers, columns=list(asked), dtype=float).take(answer_of[used]).set_axis(index)
     ratings = ratings.dropna(how="all")
     if len(ratings):

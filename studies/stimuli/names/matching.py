@@ -39,7 +39,7 @@ def join_names(
     """
     by_hand = _by_hand(dict(islice(tables.items(), 1, None)), corrections or {})
     known: dict[str, str] = {}
-    joined, rows = {}, []
+    joined, rows = {}, list[NameMatch]()
     for table, names in tables.items():
         own = by_hand.get(table, {})
         open_names = (

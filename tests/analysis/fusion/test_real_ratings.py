@@ -4,10 +4,18 @@ import pytest
 from analysis.fusion.matching import suggest_matches
 from analysis.fusion.report.cautions import cautions
 from analysis.fusion.stacking import stack_data_sets
+from analysis.fusion.stats.missing.imputation import MIN_THINNING, impute
 from analysis.fusion.stats.results import Settings
 from analysis.fusion.stats.sem.fitting import attempt_model
 from analysis.fusion.steps import run_fusion
-from tests.analysis.fusion.real_ratings import AADB_MODEL, FACES_MAPPING, aadb_halves, omi_halves, ratings
+from tests.analysis.fusion.real_ratings import (
+    AADB_MODEL,
+    FACES_MAPPING,
+    aadb_halves,
+    omi_halves,
+    ratings,
+    survey_of_faces,
+)
 from tests.support.shared_data import needs_data
 
 pytestmark = needs_data
@@ -50,3 +58,14 @@ def test_omi_and_psa001_are_said_to_disagree():
     }
     results = fused(faces, "F =~ trustworthy + happy + outgoing", FACES_MAPPING)
     assert any("behave differently" in text and "dominant" in text for text in cautions(results))
+
+
+def test_a_step_that_empties_a_strong_factor_is_not_the_end_of_the_search():
+    faces, rng = [ratings("omi"), ratings("psa001")], np.random.default_rng([1, 33])
+    first = fused(faces, mapping=FACES_MAPPING)
+    asked = ["aggressive", "islander", "electable"]
+    survey = survey_of_faces(first, asked, "new images, random answers", 33, rng)
+    table = stack_data_sets([*faces, survey], FACES_MAPPING).table
+    copies = impute(table.to_numpy(), count=20, rng=rng, thinning=MIN_THINNING).tables
+    loadings = attempt_model(first.attempt.text, table, copies).fitted.solution.parameters["std_all"]
+    assert loadings["mean_factor =~ aggressive"] > 0.8

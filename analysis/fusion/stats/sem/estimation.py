@@ -21,11 +21,17 @@ def maximise(structure: Structure, patterns: Patterns, theta: np.ndarray) -> tup
     Variances stop at zero. Let through, they often run off without end and hide which one is at fault.
     """
     start = _feasible(structure, patterns, theta)
-    # Where a model fits badly, a bold first step can land on a slope that never ends.
+    collapsed = []
+    # Where a model fits badly, a bold first step can land on a slope that never ends, or take all of a
+    # factor's variance, after which its loadings cannot move.
     for damping in (1e-9, 1, 1000):
         theta, likelihood, settled = _climb(structure, patterns, *start, damping)
-        if settled:
+        if settled and set(_at_zero(structure, theta)) <= set(structure.model.dependent):
             return theta, likelihood
+        if settled:
+            collapsed.append((theta, likelihood))
+    if collapsed:
+        return min(collapsed, key=lambda ending: ending[1].deviance)
     furthest = _estimated(structure)[int(np.abs(theta * (structure.kept < structure.count)).argmax())]
     raise ModelError(
         "unconverged",
@@ -67,8 +73,7 @@ def sampling_covariance(structure: Structure, hessian: np.ndarray) -> np.ndarray
 
 def check_admissible(structure: Structure, theta: np.ndarray) -> None:
     residuals, names = structure.implied(theta).residuals, structure.model.variables
-    spent = structure.is_variance & structure.free & (structure.values(theta) <= 0)
-    negative = [names[index] for index in structure.targets[spent]]
+    negative = _at_zero(structure, theta)
     if empty := [name for name in negative if name not in structure.model.dependent]:
         raise ModelError(
             "inadmissible",
@@ -94,6 +99,12 @@ def check_admissible(structure: Structure, theta: np.ndarray) -> None:
             f"The best fit needs correlations around {name_some(involved)} that cannot exist, such as one "
             "above 1. The data do not tell these apart: try merging factors.",
         )
+
+
+def _at_zero(structure: Structure, theta: np.ndarray) -> list[str]:
+    """The variables whose free variance has reached its floor."""
+    spent = structure.is_variance & structure.free & (structure.values(theta) <= 0)
+    return [structure.model.variables[index] for index in structure.targets[spent]]
 
 
 def _climb(
