@@ -1,0 +1,1 @@
+"""Data sets: tables of images by attributes, from uploads and rating studies."""

@@ -1,0 +1,1 @@
+"""Perception models: factor analysis and structural models, of one data set or of several fused."""

@@ -39,7 +39,7 @@ def start_model(
         plan = replace(plan, earlier=None)
     elif base and base.results and base.kind != EFA:
         plan = replace(plan, earlier=outline(base))
-    return PERCEPTION_KINDS[kind].start_with(
+    return MODEL_KINDS[kind].start_with(
         plan.files(),
         project=project,
         title=title,
@@ -50,7 +50,7 @@ def start_model(
 
 
 def models_of(project: Project) -> QuerySet[Analysis]:
-    return project.analyses.filter(kind__in=PERCEPTION_KINDS)
+    return project.analyses.filter(kind__in=MODEL_KINDS)
 
 
 def outline(analysis: Analysis) -> dict[str, Any]:
@@ -59,7 +59,7 @@ def outline(analysis: Analysis) -> dict[str, Any]:
 
 
 def plan_of(analysis: Analysis) -> Plan:
-    if analysis.kind not in PERCEPTION_KINDS:
+    if analysis.kind not in MODEL_KINDS:
         raise InputError("This report is not a model of data sets.")
     return _plan(analysis, {name: files.read(stored) for name, stored in analysis.inputs.items()})
 
@@ -166,7 +166,7 @@ def _compute(analysis: Analysis, inputs: Files, report: Callable[[float], None])
 
 
 FUSE, EFA, SEM = "fuse", "efa", "sem"
-PERCEPTION_KINDS = {
+MODEL_KINDS = {
     name: AnalysisKind(name, label, _compute)
     for name, label in {FUSE: "Perception model", EFA: "Factor analysis", SEM: "Structural model"}.items()
 }

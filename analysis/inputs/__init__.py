@@ -1,0 +1,1 @@
+"""What the analyses share in taking tables from a command or a form."""

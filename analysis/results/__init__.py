@@ -1,0 +1,1 @@
+"""Stored analyses: their jobs, whose answers they rest on, and their downloads."""

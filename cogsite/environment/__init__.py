@@ -1,0 +1,1 @@
+"""An installation's data folder, services and log, as the settings need them."""

@@ -1,0 +1,1 @@
+"""The admin's frame: its header, its home page, and forms that act once."""

@@ -41,7 +41,7 @@ class Report:
     # Stored with each analysis.
     name: str
     label: str
-    # The dotted path of a function from `analysis.study_reports.BlockData` to result files.
+    # The dotted path of a function from `analysis.results.study_reports.BlockData` to result files.
     # It is only a name, because `analysis` stands above this app.
     function: str
 

@@ -1,0 +1,1 @@
+"""Taking part: enrolment, places, answers, payment and erasure."""

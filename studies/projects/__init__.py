@@ -1,0 +1,1 @@
+"""Projects, their teams and their libraries of attributes."""

@@ -1,0 +1,1 @@
+"""Images, from upload to the sets that studies show."""

@@ -1,0 +1,1 @@
+"""Stored files, downloads, and deletion that does not hold up participants."""

@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, redirect
 from analysis.fusion import jobs
 from analysis.fusion.comparison import compare, in_words
 from analysis.fusion.follow_ups import mixed_directions
-from analysis.fusion.jobs import EFA, PERCEPTION_KINDS, models_of, outline
+from analysis.fusion.jobs import EFA, MODEL_KINDS, models_of, outline
 from analysis.models import Analysis, Dataset
 from analysis.results.admin.reports import AnalysisAdmin
 from cogsite.errors import InputError
@@ -49,7 +49,7 @@ def edit_model(self: AnalysisAdmin, request: HttpRequest, analysis: Analysis) ->
 @AnalysisAdmin.extend
 @edit_page("add-data/")
 def add_data(self: AnalysisAdmin, request: HttpRequest, analysis: Analysis) -> HttpResponse:
-    if analysis.kind not in PERCEPTION_KINDS:
+    if analysis.kind not in MODEL_KINDS:
         raise InputError("This report is not a model of data sets.")
     datasets = analysis.project.datasets.filter(imported=True)
     held = jobs.held_by(analysis)
@@ -181,7 +181,7 @@ def _comparable(project: Project) -> QuerySet[Analysis]:
 
 @panels.add("analysis", "admin/analysis/fusion/panel.html")
 def next_steps(analysis: Analysis) -> dict[str, Any]:
-    if analysis.kind not in PERCEPTION_KINDS:
+    if analysis.kind not in MODEL_KINDS:
         return {"summary": None}
     others = _comparable(analysis.project).exclude(pk=analysis.pk)
     if analysis.kind == EFA:
@@ -202,4 +202,4 @@ def next_steps(analysis: Analysis) -> dict[str, Any]:
 
 @panels.add("analysis_failed", "admin/analysis/fusion/failed.html")
 def way_back(analysis: Analysis) -> dict[str, Any]:
-    return {"is_model": analysis.kind in PERCEPTION_KINDS}
+    return {"is_model": analysis.kind in MODEL_KINDS}

@@ -8,7 +8,7 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.utils.decorators import method_decorator
 
-from analysis.fusion.jobs import PERCEPTION_KINDS, refit_on_current_data
+from analysis.fusion.jobs import MODEL_KINDS, refit_on_current_data
 from analysis.models import Analysis
 from analysis.results.admin.base import ResultAdmin
 from analysis.results.downloads import PAGE, Handout
@@ -76,9 +76,7 @@ class AnalysisAdmin(ResultAdmin[Analysis]):
             analysis,
             analysis=analysis,
             standing=handout.standing,
-            can_update=bool(
-                analysis.study_id or (handout.standing.changed and analysis.kind in PERCEPTION_KINDS)
-            ),
+            can_update=bool(analysis.study_id or (handout.standing.changed and analysis.kind in MODEL_KINDS)),
             tables=handout.workbooks,
             figures=[name.stem for name in names if name.suffix == ".svg"],
         )

@@ -1,0 +1,1 @@
+"""Finding the edits that lower a loss, and rendering the pictures."""

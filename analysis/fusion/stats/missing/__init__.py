@@ -1,0 +1,1 @@
+"""Tables with gaps: the normal model, multiple imputation and pooling."""

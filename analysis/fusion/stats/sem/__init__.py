@@ -1,0 +1,1 @@
+"""Fitting structural equation models."""

@@ -1,0 +1,1 @@
+"""From lavaan's syntax to a model's parameters."""
