@@ -11,12 +11,12 @@ import sys
 
 import numpy as np
 import pandas as pd
-from ranking_coverage import ACCEPTED, TRIALS_EACH, intercept_for, simulate
 
 from analysis.rankings.stats.rank_tables import rank_ratios
 from analysis.ratings.stats.conditions import compare_conditions
 from analysis.ratings.stats.designs import Attribute, Design
 from analysis.ratings.stats.leniency import fit_additive
+from benchmarks.studies.ranking_coverage import ACCEPTED, TRIALS_EACH, intercept_for, simulate
 from studies.planning import plan_ranking, plan_rating_difference
 
 TOLERANCE = 0.05

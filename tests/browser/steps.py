@@ -1,8 +1,6 @@
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from studies.models import Response
-
 PHONE = {"viewport": {"width": 390, "height": 720}, "has_touch": True, "is_mobile": True}
 BLOCK_STORAGE = """
 for (const name of ["localStorage", "sessionStorage"])
@@ -28,6 +26,9 @@ def resize(page, width, height):
 
 
 def answers(kind):
+    # Only here, since the fault harness takes the other steps with no Django settings.
+    from studies.models import Response
+
     responses = Response.objects.filter(trial__block__kind=kind).order_by("trial__number")
     return [response.answer for response in responses]
 
