@@ -42,16 +42,17 @@ def join_names(
     joined, rows = {}, list[NameMatch]()
     for table, names in tables.items():
         own = by_hand.get(table, {})
-        open_names = (
+        open_names = [
             name for name in names if name in own or (not separate and (not exact or name in known))
-        )
-        matched = _match(table, list(open_names), known, own) if known else {}
+        ]
+        matched = _match(table, open_names, known, own) if known else {}
         rows += matched.values()
         found = {name: row.same_as for name, row in matched.items()}
         joined[table] = [
             found.get(name) or (qualified(table, name) if separate or name in known else name)
             for name in names
         ]
+        # Only a later table looks these up.
         if len(joined) < len(tables):
             for name, image in zip(names, joined[table], strict=True):
                 known.setdefault(name, image)
